@@ -1,0 +1,1 @@
+//! Each agent's JSON, in and out.

@@ -1,0 +1,1 @@
+//! Labels, fences, packets and their audit.

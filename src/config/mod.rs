@@ -1,0 +1,1 @@
+//! Settings: the key registry, the layers and trust.

@@ -1,0 +1,35 @@
+//! Where fencepost keeps the user's settings and state: the XDG directories, on every platform.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use etcetera::base_strategy::Xdg;
+
+pub fn home() -> io::Result<PathBuf> {
+    Ok(xdg()?.home_dir().to_owned())
+}
+
+pub fn config() -> io::Result<PathBuf> {
+    Ok(xdg()?.config_dir().join("fencepost"))
+}
+
+pub fn state() -> io::Result<PathBuf> {
+    let xdg = xdg()?;
+    Ok(xdg
+        .state_dir()
+        .unwrap_or_else(|| xdg.data_dir())
+        .join("fencepost"))
+}
+
+/// Creates a directory, and its missing parents, for this user alone.
+pub fn create_private(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+fn xdg() -> io::Result<Xdg> {
+    Xdg::new().map_err(|_| io::Error::other("there is no home directory"))
+}

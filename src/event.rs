@@ -1,0 +1,1 @@
+//! What happened, in no agent's dialect.

@@ -1,0 +1,1 @@
+//! Bodies by hash, findings and allowances.

@@ -1,0 +1,1 @@
+//! Event, findings, settings and session state in; one response out.

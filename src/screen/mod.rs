@@ -1,0 +1,1 @@
+//! The scanner as the settings shape it.

@@ -1,0 +1,1 @@
+//! What the hook remembers of a session.

@@ -1,0 +1,1 @@
+//! Edits to an agent's settings file.
