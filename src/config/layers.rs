@@ -1,0 +1,184 @@
+//! Finds the settings files and decides, key by key, which one counts.
+
+use std::cell::OnceCell;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::Problem;
+use super::file::{Layer, SettingsFile, strings};
+use super::keys::{BLOCKING, HALT, KEYS, Key, Kind};
+use super::trust::{self, Standing};
+use crate::dirs;
+
+pub const PROJECT_FILE: &str = ".fencepost.json";
+const PLANNING_FILE: &str = ".planning/config.json";
+const VARIABLE: &str = "FENCEPOST_CONFIG";
+
+pub fn user_file() -> io::Result<PathBuf> {
+    Ok(dirs::config()?.join("config.json"))
+}
+
+/// The value of every key, and what went wrong on the way.
+#[derive(Default)]
+pub struct Layers {
+    files: Vec<SettingsFile>,
+    /// A value and the index of its file. The last entry of a key counts.
+    chosen: Vec<(&'static Key, Value, usize)>,
+    pub problems: Vec<Problem>,
+}
+
+impl Layers {
+    /// The defaults and the user's own file.
+    pub fn of_user() -> Self {
+        let mut layers = Self::default();
+        match user_file() {
+            Ok(path) => layers.overlay(&path, Layer::User),
+            Err(error) => layers.unusable(Path::new("~/.config/fencepost/config.json"), error),
+        }
+        layers
+    }
+
+    /// All layers, with the project files in and above each of `directories`.
+    pub fn of_project(directories: &[&Path]) -> Self {
+        let mut layers = Self::of_user();
+        let first = layers.files.len();
+        for (index, start) in directories.iter().enumerate() {
+            let seen = |directory: &Path| {
+                directories[..index]
+                    .iter()
+                    .any(|d| d.starts_with(directory))
+            };
+            for directory in start.ancestors().take_while(|directory| !seen(directory)) {
+                layers.read(&directory.join(PROJECT_FILE), Layer::Project);
+                layers.read(&directory.join(PLANNING_FILE), Layer::Planning);
+            }
+        }
+        layers.choose_among_projects(first);
+        if let Some(named) = std::env::var_os(VARIABLE).filter(|named| !named.is_empty()) {
+            let path = std::path::absolute(&named).unwrap_or_else(|_| named.into());
+            layers.overlay(&path, Layer::Environment);
+        }
+        layers
+    }
+
+    /// A key's value, and the file that set it unless it is the default.
+    pub fn get(&self, key: &Key) -> (Value, Option<&SettingsFile>) {
+        match self.chosen.iter().rfind(|(held, ..)| *held == key) {
+            Some((_, value, file)) => (value.clone(), Some(&self.files[*file])),
+            None => (key.kind.default(), None),
+        }
+    }
+
+    pub fn is_on(&self, key: &Key) -> bool {
+        self.get(key).0 == true
+    }
+
+    fn read(&mut self, path: &Path, layer: Layer) {
+        match SettingsFile::read(path, layer) {
+            Ok(Some(mut file)) => {
+                self.problems.append(&mut file.faults);
+                self.files.push(file);
+            }
+            Ok(None) if layer == Layer::Environment => {
+                self.unusable(path, format!("{VARIABLE} names it, but it does not exist"));
+            }
+            Ok(None) => {}
+            Err(problem) => self.problems.push(problem),
+        }
+    }
+
+    fn unusable(&mut self, path: &Path, cause: impl std::fmt::Display) {
+        self.problems.push(Problem::unusable(path, None, cause));
+    }
+
+    fn overlay(&mut self, path: &Path, layer: Layer) {
+        let index = self.files.len();
+        self.read(path, layer);
+        let values = self.files[index..].iter().flat_map(|file| &file.values);
+        self.chosen
+            .extend(values.map(|(key, value)| (*key, value.clone(), index)));
+    }
+
+    /// Of the project files from `first` on that may set a key, the strictest does.
+    fn choose_among_projects(&mut self, first: usize) {
+        // Trust is looked up only for a file that needs it.
+        let standings = vec![OnceCell::new(); self.files.len()];
+        let mut refused = vec![Vec::new(); self.files.len()];
+        for key in KEYS {
+            let mut strictest: Option<(Value, usize)> = None;
+            for (index, file) in self.files.iter().enumerate().skip(first) {
+                let Some(value) = file.get(key) else { continue };
+                let standing = || *standings[index].get_or_init(|| trust::standing(file));
+                if tightens(key, value)
+                    || (file.layer == Layer::Project && standing() == Standing::Trusted)
+                {
+                    strictest = Some(match strictest {
+                        Some(held) => self.stricter(key, held, (value.clone(), index)),
+                        None => (value.clone(), index),
+                    });
+                } else if file.layer == Layer::Project && *value != self.get(key).0 {
+                    refused[index].push(key);
+                }
+            }
+            self.chosen
+                .extend(strictest.map(|(value, file)| (key, value, file)));
+        }
+        for ((file, keys), standing) in self.files.iter().zip(refused).zip(standings) {
+            if !keys.is_empty() {
+                let changed = standing.get() == Some(&Standing::Changed);
+                self.problems
+                    .push(Problem::untrusted(&file.path, &keys, changed));
+            }
+        }
+    }
+
+    fn stricter(&self, key: &Key, held: (Value, usize), other: (Value, usize)) -> (Value, usize) {
+        let resolved = |(value, file): &(Value, usize)| -> Vec<PathBuf> {
+            strings(value)
+                .map(|name| self.files[*file].resolve(name))
+                .collect()
+        };
+        let value = match key.kind {
+            Kind::TaintMode if self.taint_rank(&other.0) > self.taint_rank(&held.0) => {
+                return other;
+            }
+            Kind::Switch { .. } if other.0 == true && held.0 == false => return other,
+            Kind::Exemptions => strings(&held.0)
+                .filter(|item| strings(&other.0).any(|shared| shared == *item))
+                .collect(),
+            Kind::RuleFiles => {
+                let mut paths = resolved(&held);
+                paths.extend(
+                    resolved(&other)
+                        .into_iter()
+                        .filter(|path| !resolved(&held).contains(path)),
+                );
+                paths.iter().map(|path| path.to_string_lossy()).collect()
+            }
+            Kind::BaselineFile if resolved(&held) != resolved(&other) => Value::Null,
+            _ => held.0,
+        };
+        (value, held.1)
+    }
+
+    fn taint_rank(&self, mode: &Value) -> u8 {
+        match mode.as_str() {
+            Some("ask") => 4,
+            Some("auto") if self.is_on(&BLOCKING) && self.is_on(&HALT) => 3,
+            Some("warn") => 2,
+            Some("auto") => 1,
+            _ => 0,
+        }
+    }
+}
+
+/// Whether a file that nobody has approved may set this value.
+pub fn tightens(key: &Key, value: &Value) -> bool {
+    match key.kind {
+        Kind::Switch { .. } => value == true,
+        Kind::TaintMode => value == "ask",
+        _ => false,
+    }
+}
