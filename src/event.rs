@@ -1,1 +1,137 @@
-//! What happened, in no agent's dialect.
+//! What happened and what to do about it, in no agent's dialect.
+
+mod json;
+
+use std::borrow::Cow;
+
+pub use json::{Document, Fault, Json};
+
+/// One call of the hook. Its text is borrowed from the payload.
+pub struct Event<'a> {
+    pub session: Option<&'a str>,
+    /// The subagent in which the event happened, if not in the main agent.
+    pub subagent: Option<&'a str>,
+    pub cwd: Option<&'a str>,
+    pub kind: Kind<'a>,
+}
+
+pub enum Kind<'a> {
+    SessionStart,
+    SubagentStart,
+    /// The user spoke.
+    Prompt(Prompt<'a>),
+    /// Background work ended, and its report is about to start a turn without the user.
+    Report(Report<'a>),
+    /// The agent loaded an instruction file by itself.
+    Instructions { path: &'a str },
+    BeforeTool(ToolCall<'a>),
+    AfterTool(ToolCall<'a>, Output<'a>),
+    /// Every call of a turn has ended, and the model is about to be asked again.
+    AfterBatch,
+    /// An event that needs no answer.
+    Other,
+}
+
+#[derive(Default)]
+pub struct Prompt<'a> {
+    /// The user's own words.
+    pub typed: &'a str,
+    /// Paths whose content the agent will add to the prompt. They may be relative, or not exist.
+    pub mentions: Vec<Cow<'a, str>>,
+    /// Content of files that the agent has already added to the prompt.
+    pub attached: &'a str,
+}
+
+pub struct Report<'a> {
+    /// The id of the subagent or command that ended.
+    pub author: Option<&'a str>,
+    /// The report, without the agent's own wrapping.
+    pub text: Cow<'a, str>,
+}
+
+pub struct ToolCall<'a> {
+    /// The same before and after the call, where the agent gives one.
+    pub id: Option<&'a str>,
+    /// The agent's name for the tool. An MCP server chose part of it.
+    pub name: &'a str,
+    pub action: Action<'a>,
+    /// Every argument, as the model wrote it.
+    pub input: Json<'a>,
+}
+
+/// What a tool does. Paths may be relative to the event's `cwd`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action<'a> {
+    Read { path: &'a str },
+    /// Searches or lists local files.
+    Search,
+    /// Replaces a whole file.
+    Write { path: &'a str, text: &'a str },
+    /// Changes parts of files. The call's `input` holds the old and the new text.
+    Edit { paths: Vec<&'a str> },
+    Shell { command: &'a str },
+    Fetch { url: &'a str },
+    WebSearch,
+    /// Starts a subagent. After the call, `id` names it.
+    Subagent { id: Option<&'a str> },
+    /// `tool` is the name without the agent's prefix, and without the server's where that is known.
+    Mcp { tool: &'a str },
+    Other,
+}
+
+/// What a tool returned.
+#[derive(Default)]
+pub struct Output<'a> {
+    /// All that the model will read, without the agent's own wrapping or echoes of its input.
+    pub text: Cow<'a, str>,
+    /// How many lines of a file come before `text`.
+    pub skipped_lines: usize,
+    /// It also holds an image, a PDF or audio.
+    pub has_media: bool,
+    pub failed: bool,
+    /// The file in which the agent saved a long output, or will save a background one.
+    pub saved_to: Option<&'a str>,
+}
+
+/// What an agent does at one event if it is asked to. The policy asks for nothing else.
+#[derive(Clone, Copy, Default)]
+pub struct Abilities {
+    pub tell_model: bool,
+    pub tell_user: bool,
+    /// Keep a tool's output from the model.
+    pub withhold: bool,
+    /// Pass other text off as the tool's ordinary output.
+    pub fence: bool,
+    /// End the turn with no further request to the model.
+    pub halt: bool,
+    /// Put a call to the user.
+    pub ask: bool,
+    /// Refuse a call or a prompt. After a tool: mark as blocked an output that still gets through.
+    pub deny: bool,
+    /// Refuse the session's later calls, so that a halt can be made to hold.
+    pub latch: bool,
+}
+
+/// The answer to one event. Every text is ours, apart from the body inside a fence.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Response {
+    pub verdict: Verdict,
+    /// Stop the agent, with this reason. The user reads it, and the model may later.
+    pub halt: Option<String>,
+    pub to_model: Option<String>,
+    pub to_user: Option<String>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    #[default]
+    Pass,
+    /// Give the model this quoted form of the output.
+    Fence(String),
+    /// Give the model this notice in place of the output.
+    Withhold(String),
+    /// Put the call to the user with this question.
+    Ask(String),
+    /// Refuse the call or the prompt for this reason.
+    Deny(String),
+}

@@ -1,1 +1,86 @@
-//! Each agent's JSON, in and out.
+//! One adapter per agent: its JSON in and out, and its settings file.
+//!
+//! Nothing outside this module knows an agent's field or tool names.
+
+mod claude;
+mod content;
+
+use std::path::PathBuf;
+
+use crate::event::{Abilities, Event, Json, Response};
+
+/// Every agent, in the order in which they are asked whether a payload is theirs.
+pub const AGENTS: &[&dyn Agent] = &[DEFAULT];
+
+/// Other agents copy Claude Code's payload, so it is the one that bears no mark of its own.
+pub const DEFAULT: &dyn Agent = &claude::Claude;
+
+pub trait Agent: Sync {
+    /// The value of `--agent`.
+    fn name(&self) -> &'static str;
+
+    /// Whether the payload bears this agent's mark.
+    fn recognises(&self, payload: Json<'_>) -> bool;
+
+    /// The payload may be empty or cut short. Without an event name it is a tool's result.
+    fn parse<'a>(&self, payload: Json<'a>) -> Event<'a>;
+
+    fn abilities(&self, payload: Json<'_>, event: &Event<'_>) -> Abilities;
+
+    /// What to print, for a response that asks only for declared abilities. It is also called for
+    /// the empty response, which most agents want answered with `""`.
+    fn render(&self, payload: Json<'_>, event: &Event<'_>, response: &Response) -> String;
+
+    /// The project's root, if the agent names one apart from the event's `cwd`.
+    fn project_dir(&self, _payload: Json<'_>) -> Option<PathBuf> {
+        None
+    }
+
+    fn instructions(&self) -> Instructions {
+        Instructions::default()
+    }
+}
+
+/// What an agent loads by itself, from the working directory and those above it.
+#[derive(Clone, Copy, Default)]
+pub struct Instructions {
+    /// Files, which may import others with `@path`.
+    pub files: &'static [&'static str],
+    /// Directories whose Markdown files count, at any depth.
+    pub directories: &'static [&'static str],
+    /// The directory under the home that holds the user's own instructions.
+    pub users_own: Option<&'static str>,
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Agent> {
+    AGENTS.iter().copied().find(|agent| agent.name() == name)
+}
+
+/// Some agents run hooks that were installed for another, so the payload outranks `--agent`.
+pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static dyn Agent {
+    let marked = AGENTS.iter().copied().find(|agent| agent.recognises(payload));
+    marked.or(flag).unwrap_or(DEFAULT)
+}
+
+/// Parses any bytes as each agent's payload, and renders every answer.
+#[cfg(fuzzing)]
+pub fn fuzz_payload(bytes: &[u8]) {
+    use crate::event::{Document, Verdict};
+
+    let document = Document::parse(bytes.to_vec());
+    let payload = document.root();
+    if let Ok(serde_json::Value::String(text)) = serde_json::from_slice(bytes) {
+        assert_eq!(payload.as_str(), Some(text.as_str()));
+    }
+    payload.for_each_leaf(&mut |key, leaf| {
+        assert!(str::from_utf8(key.as_bytes()).is_ok() && str::from_utf8(leaf.as_bytes()).is_ok());
+    });
+    for agent in AGENTS.iter().copied().chain([caller(payload, None)]) {
+        let event = agent.parse(payload);
+        agent.abilities(payload, &event);
+        for verdict in [Verdict::Fence, Verdict::Withhold, Verdict::Ask, Verdict::Deny] {
+            let response = Response { verdict: verdict("text".into()), ..Response::default() };
+            agent.render(payload, &event, &response);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The text that a model reads in a tool's response, whatever its shape.
+
+use std::borrow::Cow;
+
+use crate::event::{Json, Output};
+
+const MAX_PATH_CHARS: usize = 1024;
+
+/// Reads a string, a list of content blocks or any other JSON.
+pub fn output(response: Json<'_>) -> Output<'_> {
+    let mut content = Content::default();
+    content.add(response);
+    content.finish()
+}
+
+/// Joins texts by line feeds, so that an attack split over neighbours is scanned whole.
+#[derive(Default)]
+pub struct Content<'a> {
+    output: Output<'a>,
+    /// Kept for the end, where they part no neighbours.
+    keys: String,
+}
+
+impl<'a> Content<'a> {
+    pub fn add_text(&mut self, text: &'a str) {
+        if self.output.text.is_empty() {
+            self.output.text = Cow::Borrowed(text);
+        } else if !text.is_empty() {
+            self.output.text.to_mut().extend(["\n", text]);
+        }
+    }
+
+    /// Adds every string, number and key, except the bytes of media and the names of block types.
+    pub fn add(&mut self, value: Json<'a>) {
+        if let Some(leaf) = value.as_str().or(value.as_number()) {
+            return self.add_text(leaf);
+        }
+        value.items().for_each(|item| self.add(item));
+        let is_media = is_media(value);
+        for (key, field) in value.entries() {
+            match (key, field.str()) {
+                ("type", "text") => {}
+                ("text" | "content", _) => self.add(field),
+                ("data" | "base64" | "blob" | "image_data", bytes) if is_media && is_base64(bytes) => {
+                    self.output.has_media = true;
+                }
+                _ => {
+                    self.keys.extend(["\n", key]);
+                    self.add(field);
+                }
+            }
+        }
+    }
+
+    /// For a response that the agent puts into words of its own.
+    pub fn drop_keys(&mut self) {
+        self.keys.clear();
+    }
+
+    pub fn finish(mut self) -> Output<'a> {
+        if !self.keys.is_empty() {
+            self.output.text.to_mut().push_str(&self.keys);
+        }
+        self.output
+    }
+}
+
+pub fn is_media(object: Json<'_>) -> bool {
+    object.entries().any(|(key, value)| {
+        matches!(key, "type" | "mimeType" | "media_type")
+            && ["image", "audio", "video", "application/pdf"]
+                .iter()
+                .any(|kind| value.str().starts_with(kind))
+    })
+}
+
+/// A label alone must not keep words from being scanned.
+pub fn is_base64(text: &str) -> bool {
+    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=');
+    !text.is_empty() && text.bytes().fold(true, |all, byte| all & is_digit(byte))
+}
+
+/// The paths that a text names with `@path` or `@"a path"`, with and without what may trail them.
+pub fn mentions(text: &str) -> Vec<Cow<'_, str>> {
+    let mut paths = Vec::new();
+    for (at, _) in text.match_indices('@') {
+        if text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '@') {
+            continue;
+        }
+        let rest = &text[at + 1..];
+        let rest = &rest[..rest.char_indices().nth(MAX_PATH_CHARS).map_or(rest.len(), |(end, _)| end)];
+        let written = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest.split(char::is_whitespace).next(),
+        };
+        let written = written.unwrap_or_default();
+        let without_lines = written.split('#').next().unwrap_or_default();
+        let bare = without_lines.trim_end_matches(|c: char| !c.is_alphanumeric());
+        paths.extend([written, bare].map(Cow::Borrowed));
+    }
+    paths.retain(|path| !path.is_empty());
+    paths.dedup();
+    paths
+}
