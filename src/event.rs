@@ -23,7 +23,9 @@ pub enum Kind<'a> {
     /// Background work ended, and its report is about to start a turn without the user.
     Report(Report<'a>),
     /// The agent loaded an instruction file by itself.
-    Instructions { path: &'a str },
+    Instructions {
+        path: &'a str,
+    },
     BeforeTool(ToolCall<'a>),
     AfterTool(ToolCall<'a>, Output<'a>),
     /// Every call of a turn has ended, and the model is about to be asked again.
@@ -62,20 +64,35 @@ pub struct ToolCall<'a> {
 /// What a tool does. Paths may be relative to the event's `cwd`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action<'a> {
-    Read { path: &'a str },
+    Read {
+        path: &'a str,
+    },
     /// Searches or lists local files.
     Search,
     /// Replaces a whole file.
-    Write { path: &'a str, text: &'a str },
+    Write {
+        path: &'a str,
+        text: &'a str,
+    },
     /// Changes parts of files. The call's `input` holds the old and the new text.
-    Edit { paths: Vec<&'a str> },
-    Shell { command: &'a str },
-    Fetch { url: &'a str },
+    Edit {
+        paths: Vec<&'a str>,
+    },
+    Shell {
+        command: &'a str,
+    },
+    Fetch {
+        url: &'a str,
+    },
     WebSearch,
     /// Starts a subagent. After the call, `id` names it.
-    Subagent { id: Option<&'a str> },
+    Subagent {
+        id: Option<&'a str>,
+    },
     /// `tool` is the name without the agent's prefix, and without the server's where that is known.
-    Mcp { tool: &'a str },
+    Mcp {
+        tool: &'a str,
+    },
     Other,
 }
 

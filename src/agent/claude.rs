@@ -8,6 +8,19 @@ use serde_json::{Value, json};
 
 use super::{Agent, Instructions, content};
 use crate::event::{Abilities, Event, Json, Kind, Output, Prompt, Report, Response, Verdict};
+use crate::setup::Hook;
+
+/// No matchers: the latch must see every call, and a tool that we do not know is scanned too.
+pub(super) const HOOKS: &[Hook] = &[
+    Hook::on("SessionStart"),
+    Hook::on("SubagentStart"),
+    Hook::on("UserPromptSubmit"),
+    Hook::on("InstructionsLoaded"),
+    Hook::on("PreToolUse"),
+    Hook::on("PostToolUse"),
+    Hook::on("PostToolUseFailure"),
+    Hook::on("PostToolBatch"),
+];
 
 pub struct Claude;
 
@@ -25,7 +38,9 @@ impl Agent for Claude {
             "SessionStart" => Kind::SessionStart,
             "SubagentStart" => Kind::SubagentStart,
             "UserPromptSubmit" => prompt(payload.get("prompt").str()),
-            "InstructionsLoaded" => Kind::Instructions { path: payload.get("file_path").str() },
+            "InstructionsLoaded" => Kind::Instructions {
+                path: payload.get("file_path").str(),
+            },
             "PreToolUse" => Kind::BeforeTool(tools::call(payload)),
             "PostToolUse" => {
                 let call = tools::call(payload);
@@ -34,7 +49,13 @@ impl Agent for Claude {
             }
             "PostToolUseFailure" => {
                 let error = content::output(payload.get("error"));
-                Kind::AfterTool(tools::call(payload), Output { failed: true, ..error })
+                Kind::AfterTool(
+                    tools::call(payload),
+                    Output {
+                        failed: true,
+                        ..error
+                    },
+                )
             }
             "PostToolBatch" => Kind::AfterBatch,
             _ => Kind::Other,
@@ -58,11 +79,24 @@ impl Agent for Claude {
         match &event.kind {
             Kind::SessionStart | Kind::SubagentStart => tell,
             Kind::Prompt(_) | Kind::Report(_) => Abilities { deny: true, ..tell },
-            Kind::BeforeTool(_) => Abilities { halt: true, ask: true, deny: true, ..tell },
+            Kind::BeforeTool(_) => Abilities {
+                halt: true,
+                ask: true,
+                deny: true,
+                ..tell
+            },
             Kind::AfterTool(_, output) if output.failed => Abilities { deny: true, ..tell },
-            Kind::AfterTool(..) => Abilities { withhold: true, fence: true, halt: true, ..tell },
+            Kind::AfterTool(..) => Abilities {
+                withhold: true,
+                fence: true,
+                halt: true,
+                ..tell
+            },
             Kind::AfterBatch => Abilities { halt: true, ..tell },
-            Kind::Instructions { .. } | Kind::Other => Abilities { latch: true, ..Abilities::default() },
+            Kind::Instructions { .. } | Kind::Other => Abilities {
+                latch: true,
+                ..Abilities::default()
+            },
         }
     }
 
@@ -74,7 +108,9 @@ impl Agent for Claude {
         let mut specific = Value::Null;
         match (&response.verdict, &event.kind) {
             (Verdict::Pass, _) => {}
-            (Verdict::Fence(text), _) => specific["updatedToolOutput"] = tools::fenced(payload, text),
+            (Verdict::Fence(text), _) => {
+                specific["updatedToolOutput"] = tools::fenced(payload, text)
+            }
             (Verdict::Withhold(notice), _) => {
                 reply = json!({"decision": "block", "reason": notice});
                 specific["updatedToolOutput"] = tools::replaced(payload, notice);
@@ -83,7 +119,8 @@ impl Agent for Claude {
                 specific = json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
             }
             (Verdict::Deny(reason), Kind::BeforeTool(_)) => {
-                specific = json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
+                specific =
+                    json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
             }
             (Verdict::Deny(reason), _) => reply = json!({"decision": "block", "reason": reason}),
         }
@@ -110,25 +147,54 @@ impl Agent for Claude {
 
     fn instructions(&self) -> Instructions {
         Instructions {
-            files: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md"],
-            directories: &[".claude/rules", ".claude/skills", ".claude/commands", ".claude/agents"],
+            files: &[
+                "CLAUDE.md",
+                "CLAUDE.local.md",
+                ".claude/CLAUDE.md",
+                "AGENTS.md",
+            ],
+            directories: &[
+                ".claude/rules",
+                ".claude/skills",
+                ".claude/commands",
+                ".claude/agents",
+            ],
             users_own: Some(".claude"),
         }
     }
 }
 
 fn event_name(payload: Json<'_>) -> &str {
-    payload.get("hook_event_name").as_str().unwrap_or("PostToolUse")
+    payload
+        .get("hook_event_name")
+        .as_str()
+        .unwrap_or("PostToolUse")
 }
 
 /// The client submits the end of background work as if it were a prompt.
 fn prompt(text: &str) -> Kind<'_> {
     let Some(notification) = text.trim_start().strip_prefix("<task-notification>") else {
         let mentions = content::mentions(text);
-        return Kind::Prompt(Prompt { typed: text, mentions, attached: "" });
+        return Kind::Prompt(Prompt {
+            typed: text,
+            mentions,
+            attached: "",
+        });
     };
-    let author = notification.split_once("<task-id>").and_then(|(_, rest)| rest.split('<').next());
-    let result = notification.split_once("<result>").and_then(|(_, rest)| rest.rsplit_once("</result>"));
-    let text = result.map_or(notification.trim_end().trim_end_matches("</task-notification>"), |(text, _)| text);
-    Kind::Report(Report { author, text: text.into() })
+    let author = notification
+        .split_once("<task-id>")
+        .and_then(|(_, rest)| rest.split('<').next());
+    let result = notification
+        .split_once("<result>")
+        .and_then(|(_, rest)| rest.rsplit_once("</result>"));
+    let text = result.map_or(
+        notification
+            .trim_end()
+            .trim_end_matches("</task-notification>"),
+        |(text, _)| text,
+    );
+    Kind::Report(Report {
+        author,
+        text: text.into(),
+    })
 }

@@ -41,7 +41,9 @@ impl<'a> Content<'a> {
             match (key, field.str()) {
                 ("type", "text") => {}
                 ("text" | "content", _) => self.add(field),
-                ("data" | "base64" | "blob" | "image_data", bytes) if is_media && is_base64(bytes) => {
+                ("data" | "base64" | "blob" | "image_data", bytes)
+                    if is_media && is_base64(bytes) =>
+                {
                     self.output.has_media = true;
                 }
                 _ => {
@@ -88,7 +90,10 @@ pub fn mentions(text: &str) -> Vec<Cow<'_, str>> {
             continue;
         }
         let rest = &text[at + 1..];
-        let rest = &rest[..rest.char_indices().nth(MAX_PATH_CHARS).map_or(rest.len(), |(end, _)| end)];
+        let rest = &rest[..rest
+            .char_indices()
+            .nth(MAX_PATH_CHARS)
+            .map_or(rest.len(), |(end, _)| end)];
         let written = match rest.strip_prefix('"') {
             Some(quoted) => quoted.split('"').next(),
             None => rest.split(char::is_whitespace).next(),

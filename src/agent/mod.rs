@@ -58,7 +58,10 @@ pub fn named(name: &str) -> Option<&'static dyn Agent> {
 
 /// Some agents run hooks that were installed for another, so the payload outranks `--agent`.
 pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static dyn Agent {
-    let marked = AGENTS.iter().copied().find(|agent| agent.recognises(payload));
+    let marked = AGENTS
+        .iter()
+        .copied()
+        .find(|agent| agent.recognises(payload));
     marked.or(flag).unwrap_or(DEFAULT)
 }
 
@@ -78,8 +81,16 @@ pub fn fuzz_payload(bytes: &[u8]) {
     for agent in AGENTS.iter().copied().chain([caller(payload, None)]) {
         let event = agent.parse(payload);
         agent.abilities(payload, &event);
-        for verdict in [Verdict::Fence, Verdict::Withhold, Verdict::Ask, Verdict::Deny] {
-            let response = Response { verdict: verdict("text".into()), ..Response::default() };
+        for verdict in [
+            Verdict::Fence,
+            Verdict::Withhold,
+            Verdict::Ask,
+            Verdict::Deny,
+        ] {
+            let response = Response {
+                verdict: verdict("text".into()),
+                ..Response::default()
+            };
             agent.render(payload, &event, &response);
         }
     }

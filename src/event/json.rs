@@ -46,17 +46,28 @@ impl Document {
             bytes = text.into_bytes();
         }
         let mut parser = Parser {
-            at: if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 },
+            at: if bytes.starts_with("\u{feff}".as_bytes()) {
+                3
+            } else {
+                0
+            },
             bytes: &mut bytes,
             nodes: Vec::with_capacity(128),
         };
         let fault = parser.document().err();
         let nodes = parser.nodes;
-        Self { bytes, nodes, fault }
+        Self {
+            bytes,
+            nodes,
+            fault,
+        }
     }
 
     pub fn root(&self) -> Json<'_> {
-        Json { bytes: &self.bytes, nodes: &self.nodes }
+        Json {
+            bytes: &self.bytes,
+            nodes: &self.nodes,
+        }
     }
 }
 
@@ -127,7 +138,8 @@ impl<'a> Json<'a> {
             return visit(key, leaf);
         }
         self.items().for_each(|item| item.leaves_under(key, visit));
-        self.entries().for_each(|(key, value)| value.leaves_under(key, visit));
+        self.entries()
+            .for_each(|(key, value)| value.leaves_under(key, visit));
     }
 
     fn first_byte(self) -> Option<u8> {
@@ -145,7 +157,11 @@ impl<'a> Json<'a> {
 
     fn children(self, opener: u8) -> impl Iterator<Item = Self> {
         let bytes = self.bytes;
-        let mut rest = if self.first_byte() == Some(opener) { &self.nodes[1..] } else { &[] };
+        let mut rest = if self.first_byte() == Some(opener) {
+            &self.nodes[1..]
+        } else {
+            &[]
+        };
         std::iter::from_fn(move || {
             let first = rest.first()?;
             let is_container = matches!(bytes[first.start as usize], b'{' | b'[');
@@ -187,7 +203,10 @@ impl Parser<'_> {
     }
 
     fn skip(&mut self, wanted: impl Fn(u8) -> bool) {
-        self.at += self.bytes[self.at..].iter().take_while(|&&byte| wanted(byte)).count();
+        self.at += self.bytes[self.at..]
+            .iter()
+            .take_while(|&&byte| wanted(byte))
+            .count();
     }
 
     fn expect(&mut self, byte: u8) -> Result<(), Fault> {
@@ -199,7 +218,10 @@ impl Parser<'_> {
     }
 
     fn push(&mut self, start: usize, end: usize) {
-        self.nodes.push(Node { start: start as u32, end: end as u32 });
+        self.nodes.push(Node {
+            start: start as u32,
+            end: end as u32,
+        });
     }
 
     fn value(&mut self, depth: usize) -> Result<(), Fault> {
@@ -237,7 +259,10 @@ impl Parser<'_> {
     fn scalar(&mut self) -> Result<(), Fault> {
         let start = self.at;
         let words = ["true", "false", "null"].map(str::as_bytes);
-        match words.iter().find(|word| self.bytes[start..].starts_with(word)) {
+        match words
+            .iter()
+            .find(|word| self.bytes[start..].starts_with(word))
+        {
             Some(word) => self.at += word.len(),
             None if matches!(self.bytes[start], b'-' | b'0'..=b'9') => {
                 self.skip(|byte| matches!(byte, b'-' | b'+' | b'.' | b'e' | b'E' | b'0'..=b'9'));
@@ -298,6 +323,8 @@ impl Parser<'_> {
 
     fn code_unit(&self, at: usize) -> Option<u32> {
         let mut digits = self.bytes.get(at..at + 4)?.iter();
-        digits.try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))
+        digits.try_fold(0, |code, &digit| {
+            Some(code << 4 | char::from(digit).to_digit(16)?)
+        })
     }
 }

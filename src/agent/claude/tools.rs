@@ -9,28 +9,56 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
     let (name, input) = (payload.get("tool_name").str(), payload.get("tool_input"));
     let argument = |key| input.get(key).str();
     let action = match name {
-        "Read" => Action::Read { path: read_path(payload) },
+        "Read" => Action::Read {
+            path: read_path(payload),
+        },
         "Grep" | "Glob" => Action::Search,
-        "Write" => Action::Write { path: argument("file_path"), text: argument("content") },
-        "Edit" | "MultiEdit" => Action::Edit { paths: vec![argument("file_path")] },
-        "NotebookEdit" => Action::Edit { paths: vec![argument("notebook_path")] },
-        "Bash" | "PowerShell" | "Monitor" => Action::Shell { command: argument("command") },
-        "WebFetch" => Action::Fetch { url: argument("url") },
+        "Write" => Action::Write {
+            path: argument("file_path"),
+            text: argument("content"),
+        },
+        "Edit" | "MultiEdit" => Action::Edit {
+            paths: vec![argument("file_path")],
+        },
+        "NotebookEdit" => Action::Edit {
+            paths: vec![argument("notebook_path")],
+        },
+        "Bash" | "PowerShell" | "Monitor" => Action::Shell {
+            command: argument("command"),
+        },
+        "WebFetch" => Action::Fetch {
+            url: argument("url"),
+        },
         "WebSearch" => Action::WebSearch,
-        "Agent" | "Task" => Action::Subagent { id: payload.get("tool_response").get("agentId").as_str() },
-        "ReadMcpResourceTool" => Action::Mcp { tool: "read_resource" },
-        "ListMcpResourcesTool" => Action::Mcp { tool: "list_resources" },
+        "Agent" | "Task" => Action::Subagent {
+            id: payload.get("tool_response").get("agentId").as_str(),
+        },
+        "ReadMcpResourceTool" => Action::Mcp {
+            tool: "read_resource",
+        },
+        "ListMcpResourcesTool" => Action::Mcp {
+            tool: "list_resources",
+        },
         _ => match name.strip_prefix("mcp__") {
-            Some(rest) => Action::Mcp { tool: rest.split_once("__").map_or(rest, |(_, tool)| tool) },
+            Some(rest) => Action::Mcp {
+                tool: rest.split_once("__").map_or(rest, |(_, tool)| tool),
+            },
             None => Action::Other,
         },
     };
-    ToolCall { id: payload.get("tool_use_id").as_str(), name, action, input }
+    ToolCall {
+        id: payload.get("tool_use_id").as_str(),
+        name,
+        action,
+        input,
+    }
 }
 
 fn read_path(payload: Json<'_>) -> &str {
     let resolved = payload.get("tool_response").get("file").get("filePath");
-    resolved.as_str().unwrap_or(payload.get("tool_input").get("file_path").str())
+    resolved
+        .as_str()
+        .unwrap_or(payload.get("tool_input").get("file_path").str())
 }
 
 pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
@@ -42,36 +70,67 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
         _ if !response.is_object() => content::output(response),
         "Read" if matches!(response.get("type").str(), "image" | "pdf" | "parts") => media(),
         "Read" if file.is_object() => {
-            let first_line = file.get("startLine").as_number().and_then(|line| line.parse().ok());
+            let first_line = file
+                .get("startLine")
+                .as_number()
+                .and_then(|line| line.parse().ok());
             let skipped_lines = first_line.map_or(0, |line: u32| line.saturating_sub(1) as usize);
-            Output { skipped_lines, ..fields_except(file, &["filePath"]) }
+            Output {
+                skipped_lines,
+                ..fields_except(file, &["filePath"])
+            }
         }
-        "Bash" if response.get("isImage").is_true() && is_image_url(response.get("stdout").str()) => {
-            Output { has_media: true, ..fields_except(response, &["stdout"]) }
+        "Bash"
+            if response.get("isImage").is_true() && is_image_url(response.get("stdout").str()) =>
+        {
+            Output {
+                has_media: true,
+                ..fields_except(response, &["stdout"])
+            }
         }
         "Bash" | "PowerShell" => Output {
             saved_to: response.get("persistedOutputPath").as_str(),
             ..fields_except(response, &["persistedOutputPath", "backgroundTaskId"])
         },
-        "WebFetch" if response.get("codeText").str() == "OK" => fields_except(response, &["url", "codeText"]),
+        "WebFetch" if response.get("codeText").str() == "OK" => {
+            fields_except(response, &["url", "codeText"])
+        }
         "WebFetch" => fields_except(response, &["url"]),
         "WebSearch" => fields_except(response, &["query"]),
         "Grep" | "Glob" => fields_except(response, &["mode"]),
-        "Agent" | "Task" if response.get("content").exists() => content::output(response.get("content")),
+        "Agent" | "Task" if response.get("content").exists() => {
+            content::output(response.get("content"))
+        }
         "Agent" | "Task" => Output {
             saved_to: response.get("outputFile").as_str(),
-            ..fields_except(response, &["prompt", "description", "status", "agentId", "resolvedModel", "outputFile"])
+            ..fields_except(
+                response,
+                &[
+                    "prompt",
+                    "description",
+                    "status",
+                    "agentId",
+                    "resolvedModel",
+                    "outputFile",
+                ],
+            )
         },
         _ => content::output(response),
     }
 }
 
 fn media<'a>() -> Output<'a> {
-    Output { has_media: true, ..Output::default() }
+    Output {
+        has_media: true,
+        ..Output::default()
+    }
 }
 
 fn is_image_url(text: &str) -> bool {
-    let parts = text.trim_end().strip_prefix("data:image/").and_then(|url| url.split_once(";base64,"));
+    let parts = text
+        .trim_end()
+        .strip_prefix("data:image/")
+        .and_then(|url| url.split_once(";base64,"));
     parts.is_some_and(|(format, bytes)| format.len() < 16 && content::is_base64(bytes))
 }
 
@@ -121,7 +180,9 @@ pub fn replaced(payload: Json<'_>, text: &str) -> Value {
             report["content"] = blocks;
             report
         }
-        "ReadMcpResourceTool" => json!({"contents": [{"uri": input.get("uri").str(), "text": text}]}),
+        "ReadMcpResourceTool" => {
+            json!({"contents": [{"uri": input.get("uri").str(), "text": text}]})
+        }
         _ if response.as_str().is_some() => json!(text),
         tool if tool.starts_with("mcp__") || !response.exists() => blocks,
         _ => emptied(response, &mut Some(text)),
@@ -132,7 +193,10 @@ pub fn replaced(payload: Json<'_>, text: &str) -> Value {
 pub fn fenced(payload: Json<'_>, text: &str) -> Value {
     let mut response = replaced(payload, text);
     if let Some(blocks) = response.as_array_mut() {
-        let media = payload.get("tool_response").items().filter(|&block| content::is_media(block));
+        let media = payload
+            .get("tool_response")
+            .items()
+            .filter(|&block| content::is_media(block));
         blocks.extend(media.map(Value::from));
     }
     response
@@ -141,7 +205,12 @@ pub fn fenced(payload: Json<'_>, text: &str) -> Value {
 /// The response of a tool that we do not know, with `text` in its first string and nothing in the
 /// others. A field that holds one short word stays, since the shape may depend on it.
 fn emptied(value: Json<'_>, text: &mut Option<&str>) -> Value {
-    let is_tag = |word: &str| word.len() <= 20 && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    let is_tag = |word: &str| {
+        word.len() <= 20
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+    };
     if value.is_object() {
         let field = |(key, field): (&str, Json<'_>)| match field.as_str() {
             Some(word) if is_tag(word) => (key.to_owned(), json!(word)),
@@ -149,7 +218,11 @@ fn emptied(value: Json<'_>, text: &mut Option<&str>) -> Value {
         };
         value.entries().map(field).collect()
     } else if value.is_array() {
-        value.items().take(1).map(|item| emptied(item, text)).collect()
+        value
+            .items()
+            .take(1)
+            .map(|item| emptied(item, text))
+            .collect()
     } else if value.as_str().is_some() {
         json!(text.take().unwrap_or_default())
     } else {
