@@ -121,6 +121,9 @@ pub enum Limit {
     /// Encodings are nested too deep, or unfold into too much text.
     #[error("its encodings are nested past the scanner's limit")]
     Decoding,
+    /// A custom rule ran out of time, or matched too often.
+    #[error("a custom rule went past its limit of time or matches")]
+    CustomRules,
 }
 
 /// The result of one scan.

@@ -79,9 +79,8 @@ impl Scanner {
                 .match_indices(literal)
                 .map(move |(at, _)| (rule.id, rule.severity, at..at + literal.len()))
         });
-        let custom = self
-            .custom
-            .find(text)
+        let (custom, complete) = self.custom.find(text);
+        let custom = custom
             .into_iter()
             .map(|found| (found.rule, found.severity, found.span));
         let mut findings: Vec<_> = built_in
@@ -103,7 +102,7 @@ impl Scanner {
         findings.sort_by_key(|finding| finding.span.start);
         Report {
             findings,
-            incomplete: None,
+            incomplete: (!complete).then_some(Limit::CustomRules),
         }
     }
 }

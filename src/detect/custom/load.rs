@@ -1,0 +1,119 @@
+//! Reads a rule file, so that one bad rule costs only itself.
+
+use once_cell::sync::OnceCell;
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+use super::{CustomRule, CustomRules, RuleError};
+use crate::detect::LineCounter;
+use crate::detect::rule_file::RuleSource;
+
+const MAX_RULES: usize = 1000;
+const MAX_ID_BYTES: usize = 64;
+const KEYWORD_BYTES: std::ops::RangeInclusive<usize> = 3..=128;
+const HEADER: &str = "[[rule]]";
+
+/// A cause, and its offset in the text that was parsed.
+type Fault = (usize, String);
+
+impl CustomRules {
+    /// Adds the `[[rule]]` tables of `text`. Bad ones go to [`errors`](Self::errors), under `file`.
+    pub fn add(&mut self, file: &str, text: &str) {
+        self.keywords.take();
+        let mut lines = LineCounter::new(text);
+        for entry in entries(text) {
+            let admitted = entry.and_then(|(offset, source)| match self.objection(&source) {
+                Some(cause) => Err((offset, cause)),
+                None => Ok((offset, source)),
+            });
+            match admitted {
+                Ok((offset, source)) => self.rules.push(CustomRule {
+                    source,
+                    file: file.to_owned(),
+                    line: lines.line_at(offset),
+                    regex: OnceCell::new(),
+                }),
+                Err((offset, cause)) => self.rejected.push(RuleError {
+                    file: file.to_owned(),
+                    line: lines.line_at(offset),
+                    cause,
+                }),
+            }
+        }
+    }
+
+    fn objection(&self, rule: &RuleSource) -> Option<String> {
+        let id = &rule.id;
+        let plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+        if id.is_empty() || id.len() > MAX_ID_BYTES || !id.chars().all(plain) {
+            return Some(format!(
+                "an id is 1 to {MAX_ID_BYTES} ASCII letters, digits, `-`, `_` or `.`"
+            ));
+        }
+        let fits = |keyword: &String| KEYWORD_BYTES.contains(&keyword.len());
+        let cause = if crate::detect::rules().iter().any(|other| other.id == id) {
+            "a built-in rule has this id; choose another".into()
+        } else if let Some(other) = self.iter().find(|other| other.source.id == *id) {
+            format!("this id is taken at {}:{}", other.file, other.line)
+        } else if !rule.phrases.is_empty() {
+            "`phrases` are compiled when fencepost is built; use `keywords` and `regex`".into()
+        } else if rule.keywords.is_empty() {
+            "`keywords` must name at least one literal that every attack holds".into()
+        } else if !rule.keywords.iter().all(fits) {
+            let (min, max) = KEYWORD_BYTES.into_inner();
+            format!("each keyword must be {min} to {max} bytes long")
+        } else if self.rules.len() == MAX_RULES {
+            format!("it is past the limit of {MAX_RULES} custom rules")
+        } else {
+            return None;
+        };
+        Some(format!("rule `{id}`: {cause}"))
+    }
+}
+
+/// Each rule with its offset, or what is wrong with it.
+fn entries(text: &str) -> Vec<Result<(usize, RuleSource), Fault>> {
+    match parse(text, 0) {
+        Ok(entries) if entries.is_empty() => vec![Err((0, format!("there is no {HEADER} table")))],
+        Ok(entries) => entries,
+        // A syntax error spoils a whole TOML document, so read each table as a document of its own.
+        Err(_) => {
+            let headers = text.match_indices(HEADER).map(|(offset, _)| offset);
+            let headers = headers.filter(|&offset| {
+                let before = text[..offset].trim_end_matches([' ', '\t']);
+                before.ends_with('\n')
+            });
+            let cuts: Vec<_> = [0].into_iter().chain(headers).chain([text.len()]).collect();
+            cuts.windows(2)
+                .map(|cut| parse(&text[cut[0]..cut[1]], cut[0]))
+                .flat_map(|parsed| parsed.unwrap_or_else(|fault| vec![Err(fault)]))
+                .collect()
+        }
+    }
+}
+
+fn parse(text: &str, base: usize) -> Result<Vec<Result<(usize, RuleSource), Fault>>, Fault> {
+    let fault = |error: toml::de::Error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        (base + offset, error.message().to_owned())
+    };
+    let read = |table: Spanned<DeValue>| {
+        let offset = base + table.span().start;
+        let source = RuleSource::deserialize(ValueDeserializer::from(table));
+        Ok((offset, source.map_err(fault)?))
+    };
+    let mut entries = Vec::new();
+    for (key, value) in DeTable::parse(text).map_err(fault)?.into_inner() {
+        match value.into_inner() {
+            DeValue::Array(tables) if key.get_ref() == "rule" => {
+                entries.extend(tables.into_iter().map(read));
+            }
+            _ => entries.push(Err((
+                base + key.span().start,
+                format!("unexpected `{key}`; start each rule with {HEADER}"),
+            ))),
+        }
+    }
+    Ok(entries)
+}
