@@ -1,1 +1,111 @@
-//! The scanner as the settings shape it.
+//! The scanner as the settings shape it: rules dropped and added, sources ignored, findings accepted.
+//!
+//! Globs and the baseline can only take findings away, so a clean text loads neither.
+
+pub mod baseline;
+mod globs;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use once_cell::sync::OnceCell;
+
+use crate::config::{Ignore, Settings};
+use crate::detect::{self, CustomRules, Fingerprint, Report, Scanner};
+use crate::{display, files};
+use globs::Globs;
+
+const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
+const MAX_PROBLEM_CHARS: usize = 500;
+
+#[derive(Default)]
+pub struct Screen {
+    scanner: Scanner,
+    unreadable_rule_files: Vec<anyhow::Error>,
+    ignore: Vec<Ignore>,
+    globs: OnceCell<Globs>,
+    baseline: Option<PathBuf>,
+    accepted: OnceCell<Result<HashSet<Fingerprint>>>,
+}
+
+impl Screen {
+    pub fn new(settings: &Settings) -> Self {
+        let mut custom = CustomRules::default();
+        let unreadable_rule_files = settings
+            .extra_rules
+            .iter()
+            .filter_map(|path| add_rule_file(&mut custom, path).err())
+            .collect();
+        Self {
+            scanner: Scanner {
+                disabled: settings.disabled_rules.clone(),
+                custom,
+            },
+            unreadable_rule_files,
+            ignore: settings.ignore.clone(),
+            baseline: settings.baseline.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// Scans `text`. Its `source` is a file's absolute path, or a URL.
+    pub fn scan(&self, text: &str, source: Option<&str>) -> Report {
+        let path = source.filter(|source| !globs::is_url(source));
+        let mut report = self.scanner.scan(text, path);
+        if !report.is_clean() && source.is_some_and(|source| self.ignores(source)) {
+            return Report::default();
+        }
+        report
+            .findings
+            .retain(|finding| !self.accepts(finding.fingerprint));
+        report
+    }
+
+    /// What could not be loaded so far, a line each. These quote files, so they are not for a model.
+    pub fn problems(&self) -> Vec<String> {
+        let baseline = self.accepted.get().and_then(|read| read.as_ref().err());
+        let globs = self.globs.get().into_iter().flat_map(|globs| &globs.errors);
+        let unusable = self.unreadable_rule_files.iter().chain(globs).chain(baseline);
+        let bad_rules = self.scanner.custom.errors().into_iter();
+        unusable
+            .map(|error| format!("{error:#}"))
+            .chain(bad_rules.map(|error| format!("{error} (skipped)")))
+            .map(|problem| display::one_line(&problem, MAX_PROBLEM_CHARS))
+            .collect()
+    }
+
+    /// Whether `scan.ignore` names this absolute path or URL.
+    pub fn ignores(&self, source: &str) -> bool {
+        !self.ignore.is_empty() && self.globs().matches(source)
+    }
+
+    /// Whether the baseline holds this finding.
+    pub fn accepts(&self, fingerprint: Fingerprint) -> bool {
+        self.accepted()
+            .is_some_and(|accepted| accepted.contains(&fingerprint))
+    }
+
+    fn globs(&self) -> &Globs {
+        self.globs.get_or_init(|| Globs::new(&self.ignore))
+    }
+
+    fn accepted(&self) -> Option<&HashSet<Fingerprint>> {
+        let path = self.baseline.as_ref()?;
+        let read = self.accepted.get_or_init(|| baseline::read(path));
+        read.as_ref().ok()
+    }
+}
+
+pub fn add_rule_file(rules: &mut CustomRules, path: &Path) -> Result<()> {
+    let bytes = files::read(path, MAX_RULE_FILE_BYTES)
+        .with_context(|| format!("cannot read the rule file {}", path.display()))?;
+    rules.add(&path.to_string_lossy(), &files::decode(&bytes));
+    Ok(())
+}
+
+/// The name that a model may read for a rule. A custom rule's id is its author's words.
+pub fn model_safe_name(rule: &str) -> &'static str {
+    let built_in = detect::rules().iter().find(|known| known.id == rule);
+    built_in.map_or("custom-rule", |known| known.id)
+}
