@@ -1,0 +1,154 @@
+//! Short excerpts and source names with their secrets masked.
+//!
+//! A list of key formats would miss the next one. So this masks by position (the value of an
+//! assignment, what follows a word such as "password", a URL's credentials and query) and by shape
+//! (whatever does not look like a word), and accepts that it masks too much.
+
+use std::ops::Range;
+
+const MASK: &str = "***";
+/// Bytes shown on each side of a finding, within its lines.
+const CONTEXT: usize = 80;
+const MAX_PASSAGE: usize = 320;
+const MAX_SOURCE: usize = 512;
+/// Bytes read on each side of an excerpt, so that a value which the cut splits is still known.
+const MARGIN: usize = 512;
+
+/// A name with one of these in it names a secret.
+const SECRET_NAMES: &str = "pass pwd secret token key auth bearer credential cookie private dsn";
+/// Options that commonly take a password.
+const SECRET_OPTIONS: [&str; 6] = ["-p", "-P", "-u", "-a", "-w", "--user"];
+/// After these, the next word is a secret even with no `=` or `:` between.
+const SECRET_WORDS: [&str; 5] = ["password", "passwd", "passphrase", "bearer", "basic"];
+
+/// The passage at `span`, with a little of its lines around it.
+pub fn excerpt(text: &str, span: &Range<usize>) -> String {
+    let passage_end = floor(text, span.end.min(span.start + MAX_PASSAGE));
+    let lines_within = |reach: usize| {
+        let start = floor(text, span.start.saturating_sub(reach));
+        let end = floor(text, passage_end + reach);
+        let before = text[start..span.start].rfind('\n');
+        let after = text[passage_end..end].find(['\r', '\n']);
+        before.map_or(start, |at| start + at + 1)..after.map_or(end, |at| passage_end + at)
+    };
+    let (shown, read) = (lines_within(CONTEXT), lines_within(CONTEXT + MARGIN));
+    let shown = shown.start - read.start..shown.end - read.start;
+    masked(&text[read], shown, Kind::Text)
+}
+
+/// A URL, command or query.
+pub fn source(name: &str) -> String {
+    let read = &name[..floor(name, MAX_SOURCE + MARGIN)];
+    masked(read, 0..shorten(name).len(), Kind::Command)
+}
+
+pub fn shorten(name: &str) -> &str {
+    &name[..floor(name, MAX_SOURCE)]
+}
+
+fn floor(text: &str, offset: usize) -> usize {
+    let mut offsets = (0..=offset.min(text.len())).rev();
+    offsets.find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// An unquoted secret may hold spaces, as in a `.env` or YAML file.
+    Text,
+    /// An unquoted value ends at the next space.
+    Command,
+}
+
+fn masked(text: &str, shown: Range<usize>, kind: Kind) -> String {
+    let mut is_secret = vec![false; text.len()];
+    let by_position = words(text).filter_map(|word| value_after(text, word, kind));
+    let by_shape = words(text).filter(|word| looks_random(&text[word.clone()]));
+    for secret in by_position.chain(by_shape).chain(url_secrets(text)) {
+        is_secret[secret].fill(true);
+    }
+    let mut result = String::from(if shown.start > 0 { "…" } else { "" });
+    for (at, c) in text[shown.clone()].char_indices() {
+        if !is_secret[shown.start + at] {
+            result.push(c);
+        } else if !result.ends_with(MASK) {
+            result += MASK;
+        }
+    }
+    result + if shown.end < text.len() { "…" } else { "" }
+}
+
+/// Runs of the characters that names and keys are made of.
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+".contains(byte);
+    let runs = text.as_bytes().split(move |byte| !is_inside(byte));
+    let ranges = runs.scan(0, |start, run| {
+        let range = *start..*start + run.len();
+        *start = range.end + 1;
+        Some(range)
+    });
+    ranges.filter(|range| !range.is_empty())
+}
+
+fn looks_random(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let pairs = word.as_bytes().windows(2);
+    let humps = pairs.filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let longest_part = word.split(['_', '-']).map(str::len).max().unwrap_or(0);
+    (digits > 0 && word.len() >= 7) || humps.count() >= 3 || longest_part >= 16 || word.len() >= 32
+}
+
+/// The value that the word at `name` introduces, if it may be a secret.
+fn value_after(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize>> {
+    let word = &text[name.clone()];
+    let lower = word.to_ascii_lowercase();
+    let names_secret = SECRET_NAMES.split(' ').any(|part| lower.contains(part));
+    let rest = text[name.end..].trim_start_matches(['"', '\'', '\\', ']', ' ', '\t']);
+    let (value, kind) = if rest.starts_with('=') && !names_secret {
+        (rest.trim_start_matches(['=', '>']), Kind::Command)
+    } else if rest.starts_with(['=', ':', '>']) && names_secret {
+        (rest.trim_start_matches(['=', ':', '>']), kind)
+    } else if SECRET_OPTIONS.contains(&word)
+        || SECRET_WORDS.contains(&&*lower)
+        || (names_secret && (word.contains(['-', '_']) || kind == Kind::Command))
+    {
+        let rest = text[name.end..].strip_prefix([' ', '\t'])?;
+        (rest.strip_prefix("is ").unwrap_or(rest), Kind::Command)
+    } else if word.starts_with("-p") || word.starts_with("-u") {
+        (&text[name.start + 2..], Kind::Command)
+    } else {
+        return None;
+    };
+    let value = value.trim_start_matches([' ', '\t', '\\']);
+    let start = text.len() - value.len();
+    Some(start..start + value_length(value, kind))
+}
+
+fn value_length(value: &str, kind: Kind) -> usize {
+    let line = value.lines().next().unwrap_or_default();
+    let end = match line.chars().next() {
+        Some(quote @ ('"' | '\'' | '`')) => {
+            let mut quotes = line.match_indices(quote).skip(1);
+            let closing = quotes.find(|(at, _)| !line[..*at].ends_with('\\'));
+            closing.map(|(at, _)| at + 1)
+        }
+        _ if kind == Kind::Text => line.find(" #"),
+        _ => line.find(char::is_whitespace),
+    };
+    end.unwrap_or(line.len())
+}
+
+/// The credentials, and the query or fragment, of each URL.
+fn url_secrets(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").flat_map(|(at, separator)| {
+        let start = at + separator.len();
+        let url = text[start..]
+            .split(char::is_whitespace)
+            .next()
+            .unwrap_or("");
+        let credentials = url.rfind('@').filter(|&at| !url[..at].ends_with('/'));
+        let query = url.find(['?', '#']);
+        let credentials = credentials.map(|end| start..start + end);
+        let query = query.map(|at| start + at + 1..start + url.len());
+        credentials.into_iter().chain(query)
+    })
+}
