@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod setup;
 mod tools;
 
 use std::path::PathBuf;
@@ -8,10 +9,10 @@ use serde_json::{Value, json};
 
 use super::{Agent, Instructions, content};
 use crate::event::{Abilities, Event, Json, Kind, Output, Prompt, Report, Response, Verdict};
-use crate::setup::Hook;
+use crate::setup::{Hook, Setup};
 
 /// No matchers: the latch must see every call, and a tool that we do not know is scanned too.
-pub(super) const HOOKS: &[Hook] = &[
+const HOOKS: &[Hook] = &[
     Hook::on("SessionStart"),
     Hook::on("SubagentStart"),
     Hook::on("UserPromptSubmit"),
@@ -27,6 +28,10 @@ pub struct Claude;
 impl Agent for Claude {
     fn name(&self) -> &'static str {
         "claude"
+    }
+
+    fn setup(&self) -> &'static Setup {
+        &setup::SETUP
     }
 
     fn recognises(&self, _payload: Json<'_>) -> bool {

@@ -8,6 +8,7 @@ mod content;
 use std::path::PathBuf;
 
 use crate::event::{Abilities, Event, Json, Response};
+use crate::setup::Setup;
 
 /// Every agent, in the order in which they are asked whether a payload is theirs.
 pub const AGENTS: &[&dyn Agent] = &[DEFAULT];
@@ -18,6 +19,8 @@ pub const DEFAULT: &dyn Agent = &claude::Claude;
 pub trait Agent: Sync {
     /// The value of `--agent`.
     fn name(&self) -> &'static str;
+
+    fn setup(&self) -> &'static Setup;
 
     /// Whether the payload bears this agent's mark.
     fn recognises(&self, payload: Json<'_>) -> bool;

@@ -1,0 +1,158 @@
+//! `doctor` passes only when the agent would run a hook that works.
+
+use serde_json::json;
+
+use super::*;
+
+fn installed() -> Sandbox {
+    let sandbox = Sandbox::new();
+    run(&sandbox, "install", 0);
+    sandbox
+}
+
+fn script(sandbox: &Sandbox, path: &Path, body: &str) {
+    program_at(
+        sandbox,
+        path,
+        &sandbox.write("script", format!("#!/bin/sh\n{body}\n")),
+    );
+}
+
+#[test]
+fn a_sound_install_passes_and_leaves_no_trace() {
+    for sandbox in [Sandbox::new(), Sandbox::blocking()] {
+        run(&sandbox, "install", 0);
+        run(&sandbox, "install --project", 0);
+        assert_eq!(
+            run(&sandbox, "doctor", 0)
+                .matches("flags a known attack")
+                .count(),
+            2
+        );
+        assert!(!sandbox.state_dir().exists());
+    }
+}
+
+#[test]
+fn no_install_fails() {
+    assert_says(
+        &run(&Sandbox::new(), "doctor", 1),
+        "not installed; run `fencepost install`",
+    );
+}
+
+#[test]
+fn a_dead_hook_fails_with_its_cause() {
+    let sandbox = installed();
+    let (file, stand_in) = (user_file(&sandbox), sandbox.home.join("fencepost"));
+    sandbox.write(
+        &file,
+        text(&file).replace(BINARY, stand_in.to_str().unwrap()),
+    );
+    assert_says(&run(&sandbox, "doctor", 1), "no such program");
+    for (body, cause) in [
+        ("exit 0", "did not flag"),
+        ("exit 3", "exit status: 3"),
+        (r"printf 'no\033[2K libc' >&2", "no<U+001B>[2K libc"),
+    ] {
+        script(&sandbox, &stand_in, body);
+        assert_says(&run(&sandbox, "doctor", 1), cause);
+    }
+}
+
+#[test]
+fn a_hook_that_is_switched_off_fails() {
+    let sandbox = installed();
+    sandbox.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+    assert_says(&run(&sandbox, "doctor", 1), "`disableAllHooks` in");
+    assert_says(
+        &run(&sandbox, "install", 0),
+        "Warning: `disableAllHooks` in",
+    );
+    sandbox.write(
+        ".claude/settings.local.json",
+        r#"{"disableAllHooks": false}"#,
+    );
+    run(&sandbox, "doctor", 0);
+}
+
+#[test]
+fn settings_that_leave_nothing_to_scan_fail() {
+    let sandbox = Sandbox::with_settings(json!({"scan": {"ignore": ["**"]}}));
+    run(&sandbox, "install", 0);
+    assert_says(&run(&sandbox, "doctor", 1), "did not flag");
+}
+
+#[test]
+fn a_missing_or_narrowed_event_fails_until_install_mends_it() {
+    let harms: [fn(&mut Value); 3] = [
+        |groups| *groups = json!([]),
+        |groups| groups[0]["matcher"] = json!("Read"),
+        |groups| groups[0]["hooks"][0]["async"] = json!(true),
+    ];
+    for harm in harms {
+        let sandbox = installed();
+        edit(user_file(&sandbox), |settings| {
+            harm(&mut settings["hooks"]["PostToolUse"])
+        });
+        assert_says(&run(&sandbox, "doctor", 1), "narrowed for PostToolUse;");
+        run(&sandbox, "install", 0);
+        run(&sandbox, "doctor", 0);
+    }
+}
+
+#[test]
+fn a_file_that_the_agent_would_ignore_fails() {
+    let sandbox = installed();
+    let file = user_file(&sandbox);
+    sandbox.write(&file, format!("// mine\n{}", text(&file)));
+    assert_says(
+        &run(&sandbox, "doctor", 1),
+        "line 1 is not JSON that Claude Code reads",
+    );
+}
+
+#[test]
+fn settings_and_their_faults_are_reported() {
+    let sandbox = Sandbox::blocking();
+    run(&sandbox, "install", 0);
+    sandbox.write(".fencepost.json", "{\n  oops");
+    let printed = run(&sandbox, "doctor", 1);
+    assert_says(&printed, "security.injection_blocking is true");
+    assert_says(&printed, ".fencepost.json:2");
+}
+
+#[test]
+fn nothing_that_a_project_names_is_run() {
+    let sandbox = Sandbox::new();
+    script(&sandbox, &sandbox.project.join("bin/fencepost"), ": > ran");
+    let entries = [
+        json!({"command": "bin/fencepost", "args": ["hook"]}),
+        json!({"command": "bin/fencepost hook"}),
+        json!({"command": "fencepost hook; : > ran"}),
+        json!({"command": "fencepost hook --agent '$(: > ran)'"}),
+        json!({"command": "fencepost", "args": ["uninstall"]}),
+    ];
+    for name in ["settings.json", "settings.local.json"] {
+        let settings = json!({"hooks": {"PostToolUse": [{"hooks": entries}]}});
+        sandbox.write(format!(".claude/{name}"), settings.to_string());
+    }
+    assert_says(&run(&sandbox, "doctor", 1), "was not run");
+    assert!(!sandbox.project.join("ran").exists());
+}
+
+#[test]
+fn the_plugin_counts_while_it_is_enabled() {
+    let sandbox = Sandbox::new();
+    let plugins =
+        json!({"plugins": {"fencepost@fencepost": [{"installPath": env!("CARGO_MANIFEST_DIR")}]}});
+    sandbox.write(
+        sandbox.home.join(".claude/plugins/installed_plugins.json"),
+        plugins.to_string(),
+    );
+    for (enabled, code) in [(true, 0), (false, 1)] {
+        let settings = json!({"enabledPlugins": {"fencepost@fencepost": enabled}});
+        sandbox.write(user_file(&sandbox), settings.to_string());
+        run(&sandbox, "doctor", code);
+    }
+}
