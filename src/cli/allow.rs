@@ -1,8 +1,84 @@
-//! `fencepost allow`.
+//! `fencepost allow`: a person accepts the findings of one text as harmless.
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+
+use super::{Outcome, log, show, terminal};
+use crate::boundary::BodyHash;
+use crate::ledger::{self, Ledger, UNSCANNED};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The hash of the text, or its first digits
+    #[arg(required_unless_present = "list")]
+    hash: Option<String>,
+    /// List what is allowed
+    #[arg(long, conflicts_with_all = ["hash", "revoke"])]
+    list: bool,
+    /// Flag this text's findings again
+    #[arg(long)]
+    revoke: bool,
+}
 
-pub fn run(_: Args) -> anyhow::Result<super::Outcome> {
-    anyhow::bail!("`allow` is not built yet")
+pub fn run(args: Args) -> Result<Outcome> {
+    let ledger = Ledger::default();
+    match args.hash {
+        None => list(&ledger),
+        Some(prefix) if args.revoke => revoke(&ledger, ledger.resolve(&prefix)?),
+        Some(prefix) => allow(&ledger, ledger.resolve(&prefix)?),
+    }
+}
+
+fn allow(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
+    let (short, body) = (hash.short(), ledger.body(hash)?);
+    let mut entries = ledger.entries_of(hash)?;
+    // Without the text nobody can review it, and its hash may stand for any unreadable output.
+    if body.as_ref().is_none_or(String::is_empty) {
+        for entry in &mut entries {
+            entry.evidence.retain(|found| found.rule != UNSCANNED);
+        }
+    }
+    ensure!(
+        entries.iter().any(|entry| !entry.evidence.is_empty()),
+        "{short} has no finding and no withheld text to allow; `fencepost show {short}` has what \
+         is known of it"
+    );
+    // The evidence is part of the question, so an agent, which has no terminal, does not get it.
+    let evidence = show::describe(ledger, hash, &entries, body.as_deref())?;
+    let question = format!("{evidence}\nAllow this wherever it turns up, in every project?");
+    if !terminal::confirm(&question)? {
+        eprintln!("Nothing was allowed.");
+        return Ok(Outcome::Negative);
+    }
+    ledger.allow(&entries)?;
+    writeln!(
+        io::stdout(),
+        "Allowed {short}; the agent can read it now. To undo: fencepost allow --revoke {short}"
+    )?;
+    Ok(Outcome::Success)
+}
+
+fn revoke(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
+    let short = hash.short();
+    ensure!(
+        ledger.revoke(hash)?,
+        "{short} is not allowed; `fencepost allow --list` lists what is"
+    );
+    writeln!(io::stdout(), "{short} is no longer allowed.")?;
+    Ok(Outcome::Success)
+}
+
+fn list(ledger: &Ledger) -> Result<Outcome> {
+    let allowances = ledger.allowances()?;
+    if allowances.is_empty() {
+        eprintln!("Nothing is allowed.");
+    }
+    for allowance in allowances {
+        let (time, hash) = (ledger::timestamp(allowance.time), allowance.hash.short());
+        let rules: Vec<_> = allowance.rules.split(',').map(log::name).collect();
+        let (source, rules) = (log::name(&allowance.source), rules.join(", "));
+        writeln!(io::stdout(), "{time}  {hash}  {source}  [{rules}]")?;
+    }
+    Ok(Outcome::Success)
 }

@@ -1,8 +1,20 @@
-//! `fencepost forget`.
+//! `fencepost forget`: deletes a text and its records, from the disk too.
+
+use std::io::{self, Write};
+
+use super::Outcome;
+use crate::ledger::Ledger;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The hash of the text, or its first digits
+    hash: String,
+}
 
-pub fn run(_: Args) -> anyhow::Result<super::Outcome> {
-    anyhow::bail!("`forget` is not built yet")
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let ledger = Ledger::default();
+    let hash = ledger.resolve(&args.hash)?;
+    ledger.forget(hash)?;
+    writeln!(io::stdout(), "Forgot {}.", hash.short())?;
+    Ok(Outcome::Success)
 }

@@ -1,8 +1,110 @@
-//! `fencepost log`.
+//! `fencepost log`: what the hook found. Agents read this too, so it quotes no scanned text.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::Outcome;
+use crate::detect::Severity;
+use crate::ledger::{self, Action, Entry, Ledger};
+use crate::{config, detect, display};
+
+const JSON_VERSION: u32 = 1;
+const MAX_NAME_CHARS: usize = 200;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Only this session; exit 1 if it was blocked
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    session: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args) -> anyhow::Result<super::Outcome> {
-    anyhow::bail!("`log` is not built yet")
+pub fn run(args: Args) -> Result<Outcome> {
+    let (ledger, session) = (Ledger::default(), args.session.as_deref());
+    if let Err(error) = ledger.expire(config::load(&[]).0.retention_days) {
+        eprintln!("fencepost: {}", display::visible(&error.to_string()));
+    }
+    let entries = ledger.entries(session)?;
+    ledger.fold_journal_on_close();
+    let blocked = session.map(|_| entries.iter().any(|entry| entry.action != Action::Warned));
+    let printed = match args.json {
+        true => print_json(&entries, blocked),
+        false => print_table(&entries),
+    };
+    // A script that stops reading early still has to learn of the block.
+    if blocked == Some(true) {
+        eprintln!("fencepost: this session was blocked");
+        return Ok(Outcome::Negative);
+    }
+    printed?;
+    Ok(Outcome::Success)
+}
+
+fn print_table(entries: &[Entry]) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    if entries.is_empty() {
+        eprintln!("Nothing is recorded.");
+    }
+    for entry in entries {
+        let rules: BTreeSet<_> = entry.evidence.iter().map(|found| &found.rule).collect();
+        let rules: Vec<_> = rules.into_iter().map(|rule| name(rule)).collect();
+        writeln!(
+            out,
+            "{}  {}  {:4}  {:8}  {} {}  [{}]",
+            ledger::timestamp(entry.time),
+            entry.hash.short(),
+            severity(entry),
+            entry.action,
+            name(&entry.tool),
+            name(&entry.source),
+            rules.join(", "),
+        )?;
+    }
+    out.flush()
+}
+
+fn print_json(entries: &[Entry], blocked: Option<bool>) -> io::Result<()> {
+    let records: Vec<_> = entries.iter().map(record).collect();
+    let log = json!({"version": JSON_VERSION, "blocked": blocked, "records": records});
+    writeln!(io::stdout(), "{log:#}")
+}
+
+fn record(entry: &Entry) -> Value {
+    let findings = entry.evidence.iter().map(|found| {
+        json!({
+            "rule": name(&found.rule),
+            "severity": found.severity,
+            "line": found.line,
+            "fingerprint": found.fingerprint,
+        })
+    });
+    json!({
+        "time": ledger::timestamp(entry.time),
+        "session": name(&entry.session),
+        "tool": name(&entry.tool),
+        "source": name(&entry.source),
+        "sha256": entry.hash,
+        "severity": severity(entry),
+        "action": entry.action.to_string(),
+        "findings": findings.collect::<Value>(),
+    })
+}
+
+fn severity(entry: &Entry) -> Severity {
+    let severities = entry.evidence.iter().map(|found| found.severity);
+    severities.max().unwrap_or(Severity::Low)
+}
+
+/// A name that someone else chose, unless it is itself an injection. `show` has it in full.
+pub(super) fn name(untrusted: &str) -> String {
+    let shown = display::one_line(untrusted, MAX_NAME_CHARS);
+    match detect::scan(untrusted).is_clean() && detect::scan(&shown).is_clean() {
+        true => shown,
+        false => "(flagged name)".to_owned(),
+    }
 }

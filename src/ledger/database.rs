@@ -39,8 +39,18 @@ impl Ledger {
         query(connection).map_err(|error| Error::new(path, error))
     }
 
-    /// Runs a change as one transaction.
+    /// Runs a change as one transaction, and has it synced into the file when the process ends.
     pub(super) fn write<T>(
+        &self,
+        change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        let value = self.append(change)?;
+        self.fold_journal_on_close();
+        Ok(value)
+    }
+
+    /// As `write`, but leaves the change in the journal for as long as that is small.
+    pub(super) fn append<T>(
         &self,
         change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {

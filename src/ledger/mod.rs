@@ -84,6 +84,12 @@ fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
+/// A stored time, in RFC 3339 and UTC.
+pub fn timestamp(seconds: i64) -> String {
+    let time = jiff::Timestamp::from_second(seconds);
+    time.unwrap_or_default().to_string()
+}
+
 /// Stores each type as the text that it prints as, so the file can be read with `sqlite3`.
 macro_rules! stored_as_text {
     ($($name:ty),*) => {$(

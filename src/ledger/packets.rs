@@ -36,13 +36,16 @@ impl Ledger {
     /// Gives a body the label and parents that the ledger has for its text, so that no caller can
     /// make it more trusted. A copy that differs only in white space counts as the same text.
     pub fn recall(&self, mut body: Body) -> Result<Body> {
+        let hash = body.provenance().hash;
+        let sql = "SELECT hash FROM labels WHERE words = ?
+            UNION SELECT hash FROM bodies WHERE hash = ?";
         let copies: Vec<BodyHash> = self.read(|db| {
-            let mut query = db.prepare_cached("SELECT hash FROM labels WHERE words = ?")?;
-            query.query_map([words(&body)], |row| row.get(0))?.collect()
+            let mut query = db.prepare_cached(sql)?;
+            let values = params![words(&body), hash];
+            query.query_map(values, |row| row.get(0))?.collect()
         })?;
         for copy in copies {
             if let Some(known) = self.provenance(copy)? {
-                let hash = body.provenance().hash;
                 body = body.inheriting(&Provenance { hash, ..known });
             }
         }

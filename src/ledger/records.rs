@@ -89,7 +89,7 @@ impl Ledger {
             Source::File(path) => mask::shorten(path).to_owned(),
             Source::Other(name) => mask::source(name),
         };
-        let expired_a_body = self.write(|db| {
+        let expired_a_body = self.append(|db| {
             let expired_a_body = expire(db, retention_days)?;
             if *action == Action::Withheld {
                 let sql = "INSERT OR IGNORE INTO bodies VALUES (?, 0, ?)";
@@ -109,7 +109,6 @@ impl Ledger {
     pub fn expire(&self, retention_days: u32) -> Result<()> {
         if self.read(|db| has_expired(db, retention_days))? {
             self.write(|db| expire(db, retention_days))?;
-            self.fold_journal_on_close();
         }
         Ok(())
     }
