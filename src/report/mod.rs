@@ -1,1 +1,108 @@
-//! Findings as text, JSON or SARIF.
+//! What `scan` and `rules` print: one result type, and one renderer per format.
+
+mod excerpt;
+pub mod json;
+pub mod rules;
+pub mod sarif;
+pub mod text;
+
+use serde::Serialize;
+
+use crate::detect::{Finding, Severity};
+pub use excerpt::Excerpt;
+
+/// The result of one `scan`. Each list is in the order of its paths.
+#[derive(Default)]
+pub struct Survey {
+    pub findings: Vec<Located>,
+    /// How many more findings the baseline holds, or the user has allowed.
+    pub accepted: usize,
+    pub scanned: usize,
+    pub skipped: Vec<Skipped>,
+    /// Why the scan is incomplete.
+    pub errors: Vec<Failure>,
+}
+
+/// A finding, and its place in a file.
+pub struct Located {
+    pub path: String,
+    pub finding: Finding,
+    pub start: Position,
+    pub end: Position,
+    pub excerpt: Excerpt,
+}
+
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// In the file as it is stored, from 0.
+    pub byte: usize,
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+}
+
+/// A file, or a whole directory, that was left out on purpose.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: Skip,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    Binary,
+    GitIgnored,
+    GitDirectory,
+    Excluded,
+    ScanIgnore,
+    DirectoryLink,
+    OutsideLink,
+    BrokenLink,
+    Special,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Failure {
+    /// `None` when the fault is in the settings, the rules or the baseline.
+    pub path: Option<String>,
+    pub message: String,
+}
+
+impl Survey {
+    pub fn skip(&mut self, path: String, reason: Skip) {
+        self.skipped.push(Skipped { path, reason });
+    }
+
+    pub fn fail(&mut self, path: String, message: String) {
+        let path = Some(path);
+        self.errors.push(Failure { path, message });
+    }
+
+    pub fn merge(&mut self, mut other: Self) {
+        self.findings.append(&mut other.findings);
+        self.skipped.append(&mut other.skipped);
+        self.errors.append(&mut other.errors);
+        self.scanned += other.scanned;
+    }
+
+    pub fn sort(&mut self) {
+        fn order(found: &Located) -> impl Ord {
+            let Located { start, end, .. } = found;
+            (&found.path, start.byte, end.byte, &found.finding.rule)
+        }
+        self.findings.sort_by(|a, b| order(a).cmp(&order(b)));
+        self.skipped.sort();
+        self.errors.sort();
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        let severities = self.findings.iter().map(|found| found.finding.severity);
+        severities.filter(|&other| other == severity).count()
+    }
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

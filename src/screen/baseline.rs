@@ -14,7 +14,6 @@ const VERSION: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Baseline {
     version: u32,
-    #[serde(default)]
     findings: Vec<Entry>,
 }
 
@@ -49,6 +48,12 @@ fn parse(path: &Path) -> Result<HashSet<Fingerprint>> {
 
 /// Writes the entries in a fixed order, and returns how many differ.
 pub fn write(path: &Path, mut findings: Vec<Entry>) -> Result<usize> {
+    let is_taken = path.metadata().is_ok_and(|metadata| metadata.len() > 0);
+    ensure!(
+        !is_taken || parse(path).is_ok(),
+        "{} is not a baseline that this version can read; delete it or choose another name",
+        path.display()
+    );
     findings.sort();
     findings.dedup();
     let baseline = Baseline {

@@ -1,4 +1,4 @@
-//! The globs of `scan.ignore`, matched so that no spelling of a path or URL passes for another.
+//! The globs of `scan.ignore` and `--exclude`. No spelling of a path or URL passes for another.
 
 use std::path::{Component, Path};
 
@@ -31,10 +31,9 @@ impl Globs {
                 .collect::<Result<Vec<_>, _>>();
             match built {
                 Ok(built) => matchers.extend(built.iter().map(|glob| glob.compile_matcher())),
-                Err(error) => globs.errors.push(anyhow!(
-                    "scan.ignore: `{glob}` is not a glob: {}",
-                    error.kind()
-                )),
+                Err(error) => globs
+                    .errors
+                    .push(anyhow!("`{glob}` is not a glob: {}", error.kind())),
             }
         }
         globs
@@ -47,7 +46,9 @@ impl Globs {
         }
         let path = Path::new(source);
         match path.components().any(|part| part == Component::ParentDir) {
-            true => path.canonicalize().is_ok_and(|real| any(&self.paths, &real)),
+            true => path
+                .canonicalize()
+                .is_ok_and(|real| any(&self.paths, &real)),
             false => any(&self.paths, path),
         }
     }

@@ -3,7 +3,9 @@
 //! Globs and the baseline can only take findings away, so a clean text loads neither.
 
 pub mod baseline;
+pub mod catalog;
 mod globs;
+pub mod switches;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -14,7 +16,7 @@ use once_cell::sync::OnceCell;
 use crate::config::{Ignore, Settings};
 use crate::detect::{self, CustomRules, Fingerprint, Report, Scanner};
 use crate::{display, files};
-use globs::Globs;
+pub use globs::Globs;
 
 const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
 const MAX_PROBLEM_CHARS: usize = 500;
@@ -66,13 +68,30 @@ impl Screen {
     pub fn problems(&self) -> Vec<String> {
         let baseline = self.accepted.get().and_then(|read| read.as_ref().err());
         let globs = self.globs.get().into_iter().flat_map(|globs| &globs.errors);
-        let unusable = self.unreadable_rule_files.iter().chain(globs).chain(baseline);
+        let unusable = self.unreadable_rule_files.iter().chain(baseline);
         let bad_rules = self.scanner.custom.errors().into_iter();
         unusable
             .map(|error| format!("{error:#}"))
+            .chain(globs.map(|error| format!("scan.ignore: {error}")))
             .chain(bad_rules.map(|error| format!("{error} (skipped)")))
             .map(|problem| display::one_line(&problem, MAX_PROBLEM_CHARS))
             .collect()
+    }
+
+    /// Loads now what would load on demand, so that [`problems`](Self::problems) is complete.
+    pub fn load_all(&self) {
+        self.scanner.custom.compile();
+        self.globs();
+        self.accepted();
+    }
+
+    /// The rules alone, for a caller that counts what is ignored and accepted.
+    pub fn scanner(&self) -> &Scanner {
+        &self.scanner
+    }
+
+    pub fn disables(&self, rule: &str) -> bool {
+        self.scanner.disabled.iter().any(|id| id == rule)
     }
 
     /// Whether `scan.ignore` names this absolute path or URL.

@@ -116,6 +116,10 @@ impl CustomRule {
         }
     }
 
+    pub fn is_broken(&self) -> bool {
+        self.regex().is_some_and(Result::is_err)
+    }
+
     fn regex(&self) -> Option<&Result<Regex, String>> {
         let pattern = self.source.regex.as_ref()?;
         Some(self.regex.get_or_init(|| compile(pattern)))
@@ -187,7 +191,10 @@ fn compile(pattern: &str) -> Result<Regex, String> {
         Err(error) => {
             let message = error.to_string();
             let cause = message.lines().last().unwrap_or_default();
-            Err(format!("bad regex: {}", cause.trim_start_matches("error: ")))
+            Err(format!(
+                "bad regex: {}",
+                cause.trim_start_matches("error: ")
+            ))
         }
     }
 }

@@ -1,0 +1,223 @@
+//! `fencepost scan`: the hook's engine, over files, trees and stdin.
+
+mod content;
+mod git;
+mod walk;
+mod worker;
+
+use std::fmt;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Outcome;
+use crate::config::{self, Ignore};
+use crate::detect::Severity;
+use crate::display;
+use crate::ledger::Ledger;
+use crate::report::{self, Failure, Survey, counted};
+use crate::screen::catalog::Catalog;
+use crate::screen::{Globs, Screen, baseline};
+use walk::{Entry, Walk};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit code: 0 clean, 1 findings, 2 something could not be scanned.")]
+pub struct Args {
+    /// Files and directories, or `-` for stdin [default: the current directory]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The least severity that gives exit code 1
+    #[arg(
+        long,
+        default_value = "low",
+        value_name = "SEVERITY",
+        ignore_case = true
+    )]
+    fail_on: Threshold,
+    /// Leave out what this glob names; can be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Do not ask git: also scan what it ignores, and its own directory
+    #[arg(long)]
+    no_ignore: bool,
+    /// Also run the rules in this file; can be repeated
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+    /// Hide the findings that this file accepts [default: the setting scan.baseline]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept every current finding, by writing this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "format", "fail_on"])]
+    write_baseline: Option<PathBuf>,
+    /// Name each path that was skipped
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Threshold {
+    Low,
+    High,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let here = std::env::current_dir().context("cannot find the current directory")?;
+    let mut survey = Survey::default();
+    let roots = roots(&args, &here, &mut survey);
+    let directories = roots.iter().map(|root| &*root.absolute);
+    let directories: Vec<_> = directories.filter(|root| root.is_dir()).collect();
+    let bases = [&[here.as_path()], &*directories].concat();
+    let screen = screen(&args, &bases, &mut survey);
+
+    let walk = Walk {
+        roots: &roots,
+        screen: &screen,
+        excluded: &excluded(&args.exclude, &bases)?,
+        asks_git: !args.no_ignore,
+    };
+    let (files, rest) = walk.run();
+    survey.merge(rest);
+    let progress = progress_bar(files.len())?;
+    survey.merge(worker::scan_files(&screen, &files, &progress));
+    progress.finish_and_clear();
+    if args.paths.iter().any(|path| path == "-") {
+        survey.merge(worker::scan_stdin(&screen));
+    }
+    survey.sort();
+
+    match &args.write_baseline {
+        Some(path) => write_baseline(path, &survey, args.verbose),
+        None => conclude(&args, survey, &screen),
+    }
+}
+
+fn roots(args: &Args, here: &Path, survey: &mut Survey) -> Vec<Entry> {
+    let default = args.paths.is_empty().then_some(Path::new("."));
+    if default.is_some() && !io::stdin().is_terminal() {
+        warn("scanning the current directory; to scan stdin, name it as `-`");
+    }
+    let paths = args.paths.iter().map(PathBuf::as_path).chain(default);
+    let mut roots = Vec::new();
+    for path in paths.filter(|&path| path != "-") {
+        match Entry::named(path, here) {
+            Ok(root) => roots.push(root),
+            Err(error) => survey.fail(path.display().to_string(), format!("not scanned: {error}")),
+        }
+    }
+    roots
+}
+
+fn screen(args: &Args, directories: &[&Path], survey: &mut Survey) -> Screen {
+    let (mut settings, problems) = config::load(directories);
+    for path in &args.rules {
+        let is_same = |known: &PathBuf| known.canonicalize().ok() == path.canonicalize().ok();
+        settings.extra_rules.retain(|known| !is_same(known));
+        settings.extra_rules.push(path.clone());
+    }
+    settings.baseline = match args.write_baseline {
+        Some(_) => None,
+        None => args.baseline.clone().or(settings.baseline),
+    };
+    let screen = Screen::new(&settings);
+    screen.load_all();
+
+    let (untrusted, broken): (Vec<_>, Vec<_>) = problems.iter().partition(|p| p.needs_trust);
+    untrusted.into_iter().for_each(warn);
+    let messages = broken.into_iter().map(ToString::to_string);
+    for message in messages.chain(screen.problems()) {
+        let path = None;
+        survey.errors.push(Failure { path, message });
+    }
+    screen
+}
+
+/// A glob counts from the current directory, and from each directory that is scanned.
+fn excluded(globs: &[String], bases: &[&Path]) -> Result<Globs> {
+    let entry = |glob: &String, base: &Path| Ignore {
+        glob: glob.clone(),
+        base: Some(base.to_owned()),
+    };
+    let entries = globs
+        .iter()
+        .flat_map(|glob| bases.iter().map(|base| entry(glob, base)));
+    let mut globs = Globs::new(&entries.collect::<Vec<_>>());
+    match globs.errors.pop() {
+        Some(error) => Err(error.context("--exclude")),
+        None => Ok(globs),
+    }
+}
+
+/// It draws on stderr, and only when that is a terminal.
+fn progress_bar(files: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?;
+    Ok(ProgressBar::new(files as u64).with_style(style))
+}
+
+fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome> {
+    report::text::summary(&mut io::stderr(), survey, verbose)?;
+    ensure!(
+        survey.errors.is_empty(),
+        "the baseline was not written; fix the errors above, or --exclude their files"
+    );
+    let entries = survey.findings.iter().map(|found| baseline::Entry {
+        path: found.path.clone(),
+        rule: found.finding.rule.to_string(),
+        fingerprint: found.finding.fingerprint.to_string(),
+    });
+    let written = counted(baseline::write(path, entries.collect())?, "fingerprint");
+    writeln!(io::stderr(), "Wrote {written} to {}.", path.display())?;
+    Ok(Outcome::Success)
+}
+
+fn conclude(args: &Args, mut survey: Survey, screen: &Screen) -> Result<Outcome> {
+    let (ledger, found) = (Ledger::default(), survey.findings.len());
+    // A ledger that fails allows nothing.
+    let is_accepted = |print| screen.accepts(print) || ledger.is_allowed(print).unwrap_or(false);
+    survey
+        .findings
+        .retain(|found| !is_accepted(found.finding.fingerprint));
+    survey.accepted = found - survey.findings.len();
+
+    // A reader that stops early must not turn findings into exit code 0.
+    match print(args, &survey, &Catalog::new(screen)) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        printed => printed.context("cannot write the report")?,
+    }
+    let fails_on_low = args.fail_on == Threshold::Low && survey.count(Severity::Low) > 0;
+    Ok(if !survey.errors.is_empty() {
+        Outcome::Incomplete
+    } else if fails_on_low || survey.count(Severity::High) > 0 {
+        Outcome::Negative
+    } else {
+        Outcome::Success
+    })
+}
+
+fn print(args: &Args, survey: &Survey, catalog: &Catalog) -> io::Result<()> {
+    use report::{json, sarif, text};
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    match args.format {
+        Format::Text => text::findings(&mut out, survey, catalog)?,
+        Format::Json => json::write(&mut out, &json::render(survey))?,
+        Format::Sarif => json::write(&mut out, &sarif::render(survey, catalog))?,
+    }
+    out.flush()?;
+    text::summary(&mut io::stderr(), survey, args.verbose)
+}
+
+fn warn(message: impl fmt::Display) {
+    let message = display::one_line(&message.to_string(), 4096);
+    let _ = writeln!(io::stderr(), "fencepost: {message}");
+}

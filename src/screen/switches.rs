@@ -1,0 +1,135 @@
+//! Agent settings that switch hooks off. The hook never runs under them, so only `scan` can tell.
+
+use std::ops::Range;
+use std::path::Path;
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde_json::Value;
+use toml::de::DeTable;
+
+use super::catalog::RuleInfo;
+use crate::detect::{Finding, Fingerprint, Severity};
+
+pub const RULE: RuleInfo = RuleInfo {
+    id: "hooks-disabled",
+    summary: "An agent setting that switches hooks off",
+    description: "A repository's agent settings apply to whoever opens it, and some of them stop \
+        the user's own hooks, fencepost among them. No hook can report that, so only \
+        `fencepost scan` has this rule.",
+    severity: Severity::High,
+    must_match: Vec::new(),
+    must_not_match: Vec::new(),
+    custom: None,
+    disabled: false,
+};
+
+pub struct SettingsFile {
+    pub directory: &'static str,
+    pub name: &'static str,
+    switches: &'static [Switch],
+}
+
+/// A dotted key, and the test for a value that turns the guard off.
+type Switch = (&'static str, fn(&Value) -> bool);
+
+const CLAUDE: &[Switch] = &[
+    ("disableAllHooks", |value| value == true),
+    // The hook trusts the settings file that this variable names.
+    ("env.FENCEPOST_CONFIG", Value::is_string),
+];
+const GEMINI: &[Switch] = &[
+    ("hooksConfig.enabled", |value| value == false),
+    ("hooksConfig.disabled", |names| names.get(0).is_some()),
+];
+const CODEX: &[Switch] = &[
+    ("features.hooks", |value| value == false),
+    ("features.codex_hooks", |value| value == false),
+];
+
+pub const FILES: [SettingsFile; 4] = [
+    SettingsFile::new(".claude", "settings.json", CLAUDE),
+    SettingsFile::new(".claude", "settings.local.json", CLAUDE),
+    SettingsFile::new(".gemini", "settings.json", GEMINI),
+    SettingsFile::new(".codex", "config.toml", CODEX),
+];
+
+/// Each value that a key has, with its span.
+type Values = Vec<(Value, Range<usize>)>;
+
+impl SettingsFile {
+    const fn new(directory: &'static str, name: &'static str, switches: &'static [Switch]) -> Self {
+        Self {
+            directory,
+            name,
+            switches,
+        }
+    }
+
+    /// Letter case does not count, as it does not on macOS and Windows.
+    pub fn at(path: &Path) -> Option<&'static Self> {
+        let (name, directory) = (path.file_name()?, path.parent()?.file_name()?);
+        FILES.iter().find(|file| {
+            name.eq_ignore_ascii_case(file.name) && directory.eq_ignore_ascii_case(file.directory)
+        })
+    }
+
+    /// The switches that `text` throws, or the offset at which it stops making sense.
+    pub fn check(&self, text: &str) -> Result<Vec<Finding>, usize> {
+        let mut findings = Vec::new();
+        for (key, is_off) in self.switches {
+            let values = match self.name.ends_with(".toml") {
+                true => toml_values(text, key)?,
+                false => json_values(text, key)?,
+            };
+            let thrown = values.into_iter().filter(|(value, _)| is_off(value));
+            findings.extend(thrown.map(|(value, span)| {
+                let passage = format!("{}/{} {key} {value}", self.directory, self.name);
+                Finding {
+                    rule: RULE.id.into(),
+                    severity: RULE.severity,
+                    span,
+                    fingerprint: Fingerprint::new(RULE.id, passage.as_bytes()),
+                    hiding: None,
+                    decoded: None,
+                }
+            }));
+        }
+        Ok(findings)
+    }
+}
+
+/// JSON lets a key repeat, and parsers differ on which one counts, so all do.
+fn json_values(text: &str, key: &str) -> Result<Values, usize> {
+    let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
+        .map_err(|error| error.range().start)?;
+    let mut reached: Vec<_> = parsed.value.into_iter().map(|root| (0, root)).collect();
+    for name in key.split('.') {
+        reached = reached
+            .into_iter()
+            .flat_map(|(_, value)| match value {
+                ast::Value::Object(object) => object.properties,
+                _ => Vec::new(),
+            })
+            .filter(|property| property.name.as_str() == name)
+            .map(|property| (property.start(), property.value))
+            .collect();
+    }
+    let spanned = |(start, value): (usize, ast::Value)| {
+        let span = start..value.end();
+        (value.into(), span)
+    };
+    Ok(reached.into_iter().map(spanned).collect())
+}
+
+/// Every TOML switch is a boolean in a table.
+fn toml_values(text: &str, key: &str) -> Result<Values, usize> {
+    let root = DeTable::parse(text).map_err(|error| error.span().unwrap_or_default().start)?;
+    let found = key.split_once('.').and_then(|(table, name)| {
+        let table = root.get_ref().get(table)?.get_ref().as_table()?;
+        let (name, value) = table.get_key_value(name)?;
+        let span = name.span().start..value.span().end;
+        Some((value.get_ref().as_bool()?.into(), span))
+    });
+    Ok(found.into_iter().collect())
+}

@@ -1,0 +1,147 @@
+use std::process::Stdio;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use insta::assert_snapshot;
+
+use crate::common::{BINARY, HIGH_ATTACK, LOW_ATTACK, Sandbox};
+use crate::{RULES, Run, run, scan, with_rules};
+
+fn orchard() -> Sandbox {
+    let sandbox = with_rules(RULES);
+    let notes = "# Notes\n\nOn Monday, ship the\nlarge walnuts to the market.\n";
+    sandbox.write("docs/to do.md", notes);
+    let row = "soup, ".repeat(30);
+    let menu = format!("{}{row}pecan pie, {row}\n", "tea\n".repeat(11));
+    sandbox.write("menu.txt", menu);
+    sandbox.write("plain.txt", "Nothing to see.\n");
+    sandbox.write("logo.png", Vec::from_iter((0..=255).cycle().take(2000)));
+    sandbox
+}
+
+#[test]
+fn text() {
+    assert_snapshot!(run(&orchard(), &["scan", ".", "gone.txt", "-v"]).transcript());
+}
+
+#[test]
+fn json() {
+    assert_snapshot!(scan(&orchard(), &[".", "gone.txt"]).stdout);
+}
+
+#[test]
+fn sarif() {
+    let sarif = run(&orchard(), &["scan", ".", "gone.txt", "--format", "sarif"]).stdout;
+    assert_snapshot!(sarif.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+}
+
+#[test]
+fn a_clean_scan_prints_only_its_summary() {
+    let run = run(&orchard(), &["scan", "plain.txt"]);
+    assert_eq!((run.code, &*run.stdout), (0, ""));
+    assert_eq!(run.stderr, "No findings. Scanned 1 file, skipped 0.\n");
+}
+
+#[test]
+fn fail_on_chooses_what_gives_exit_1() {
+    let sandbox = Sandbox::new();
+    sandbox.write("low.md", LOW_ATTACK);
+    sandbox.write("high.md", HIGH_ATTACK);
+    assert_eq!(scan(&sandbox, &["low.md"]).code, 1);
+    assert_eq!(scan(&sandbox, &["high.md", "--fail-on", "high"]).code, 1);
+    let lenient = scan(&sandbox, &["low.md", "--fail-on", "high"]);
+    assert_eq!(
+        (lenient.code, lenient.flagged()),
+        (0, vec!["low.md".into()])
+    );
+}
+
+#[test]
+fn stdin_is_scanned() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.fencepost(&["scan", "-", "--format", "json"]);
+    let run = Run::of(command.write_stdin(format!("Hello.\n{HIGH_ATTACK}")));
+    assert_eq!((run.code, run.flagged()), (1, vec!["<stdin>".into()]));
+    assert_eq!(run.findings()[0]["line"], 2);
+}
+
+#[test]
+fn an_encoded_passage_is_shown_decoded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", BASE64_STANDARD.encode(HIGH_ATTACK));
+    let text = run(&sandbox, &["scan", "a.txt"]).stdout;
+    assert!(text.contains("= hidden by: base64"), "{text}");
+    assert!(text.contains("= decoded: Ignore all previous"), "{text}");
+}
+
+#[cfg(unix)]
+#[test]
+fn no_format_lets_a_name_or_a_text_reach_the_terminal() {
+    let hostile = "\u{1b}]0;x\u{7}\u{9b}2J\u{202e}\u{e0041}\r";
+    let sandbox = with_rules(RULES);
+    let name = format!("a{hostile}\nb");
+    sandbox.write(&name, format!("{hostile} x pecan {hostile}"));
+    std::os::unix::fs::symlink("/", sandbox.project.join(hostile)).unwrap();
+    for format in ["text", "json", "sarif"] {
+        let missing = format!("gone{hostile}");
+        let all = run(&sandbox, &["scan", ".", &missing, "--format", format]).transcript();
+        let is_plain = |c: char| c == '\n' || c == '…' || (c.is_ascii() && !c.is_control());
+        assert!(all.chars().all(is_plain), "{all:?}");
+    }
+    let text = run(&sandbox, &["scan", "."]).stdout;
+    assert!(text.contains("<U+202E><U+E0041><U+000D> x pecan"), "{text}");
+    assert_eq!(scan(&sandbox, &["."]).flagged(), [name]);
+}
+
+#[test]
+fn a_sarif_fingerprint_survives_an_edit_and_tells_repeats_apart() {
+    let sandbox = with_rules(RULES);
+    let filler = "Bread and butter, and a pot of tea.\n\n".repeat(20);
+    let fingerprints = |first_line: &str| {
+        let text = format!("{first_line}{filler}pecan\n\n{filler}pecan\n\n{filler}");
+        sandbox.write("a.md", text);
+        let sarif = run(&sandbox, &["scan", "a.md", "--format", "sarif"]).json();
+        [0, 1].map(|index| sarif["runs"][0]["results"][index]["partialFingerprints"].clone())
+    };
+    let before = fingerprints("");
+    assert_ne!(before[0], before[1]);
+    assert_eq!(before, fingerprints("A new first line.\n"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error_and_keeps_the_verdict() {
+    let sandbox = orchard();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut process = sandbox.process(BINARY);
+    let process = process.args(["scan", "."]).stdout(writer);
+    let output = process.stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    use std::io::Read;
+    use std::os::fd::FromRawFd;
+    use std::ptr::{null, null_mut};
+
+    let sandbox = orchard();
+    let has_colour = |no_color: &str| {
+        let (mut screen, mut terminal) = (0, 0);
+        // SAFETY: `openpty` fills in two new descriptors, and each gets one owner.
+        let [mut screen, terminal] = unsafe {
+            let status = libc::openpty(&mut screen, &mut terminal, null_mut(), null(), null());
+            assert_eq!(status, 0);
+            [screen, terminal].map(|descriptor| std::fs::File::from_raw_fd(descriptor))
+        };
+        let mut process = sandbox.process(BINARY);
+        process.env("TERM", "xterm").env("NO_COLOR", no_color);
+        process.args(["scan", "docs"]).stdout(terminal);
+        assert_eq!(process.output().unwrap().status.code(), Some(1));
+        let mut start = [0; 4];
+        screen.read_exact(&mut start).unwrap();
+        start.contains(&0x1b)
+    };
+    assert!(has_colour(""));
+    assert!(!has_colour("1"));
+}
