@@ -4,7 +4,7 @@ mod json;
 
 use std::borrow::Cow;
 
-pub use json::{Document, Fault, Json};
+pub use json::{Document, Json};
 
 /// One call of the hook. Its text is borrowed from the payload.
 pub struct Event<'a> {
@@ -96,6 +96,16 @@ pub enum Action<'a> {
     Other,
 }
 
+impl Action<'_> {
+    /// Whether the output comes from the web or an MCP server.
+    pub fn is_external(&self) -> bool {
+        matches!(
+            self,
+            Self::Fetch { .. } | Self::WebSearch | Self::Mcp { .. }
+        )
+    }
+}
+
 /// What a tool returned.
 #[derive(Default)]
 pub struct Output<'a> {
@@ -106,6 +116,8 @@ pub struct Output<'a> {
     /// It also holds an image, a PDF or audio.
     pub has_media: bool,
     pub failed: bool,
+    /// The payload lacks the field that should hold the output.
+    pub is_missing: bool,
     /// The file in which the agent saved a long output, or will save a background one.
     pub saved_to: Option<&'a str>,
 }

@@ -43,9 +43,17 @@ impl Agent for Claude {
             "SessionStart" => Kind::SessionStart,
             "SubagentStart" => Kind::SubagentStart,
             "UserPromptSubmit" => prompt(payload.get("prompt").str()),
-            "InstructionsLoaded" => Kind::Instructions {
-                path: payload.get("file_path").str(),
-            },
+            // Files that load at the start are scanned with the prompt, which can be stopped.
+            "InstructionsLoaded"
+                if !matches!(
+                    payload.get("load_reason").str(),
+                    "session_start" | "compact" | "include"
+                ) =>
+            {
+                Kind::Instructions {
+                    path: payload.get("file_path").str(),
+                }
+            }
             "PreToolUse" => Kind::BeforeTool(tools::call(payload)),
             "PostToolUse" => {
                 let call = tools::call(payload);
@@ -91,6 +99,14 @@ impl Agent for Claude {
                 ..tell
             },
             Kind::AfterTool(_, output) if output.failed => Abilities { deny: true, ..tell },
+            // Without the tool's name, no replacement is sure to have the right shape.
+            Kind::AfterTool(call, output) if call.name.is_empty() && output.is_missing => {
+                Abilities {
+                    deny: true,
+                    halt: true,
+                    ..tell
+                }
+            }
             Kind::AfterTool(..) => Abilities {
                 withhold: true,
                 fence: true,
@@ -157,15 +173,16 @@ impl Agent for Claude {
                 "CLAUDE.local.md",
                 ".claude/CLAUDE.md",
                 "AGENTS.md",
+                ".claude/skills/*/SKILL.md",
             ],
-            directories: &[
-                ".claude/rules",
-                ".claude/skills",
-                ".claude/commands",
-                ".claude/agents",
-            ],
+            directories: &[".claude/rules", ".claude/commands", ".claude/agents"],
             users_own: Some(".claude"),
         }
+    }
+
+    fn foreign_dirs(&self) -> &'static [&'static str] {
+        // Saved tool output, and other people's plugins.
+        &["projects", "plugins"]
     }
 }
 

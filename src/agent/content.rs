@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use crate::event::{Json, Output};
 
-const MAX_PATH_CHARS: usize = 1024;
+const MAX_LABEL_BYTES: usize = "application/pdf".len();
+const MAX_PATH_BYTES: usize = 4096;
 
 /// Reads a string, a list of content blocks or any other JSON.
 pub fn output(response: Json<'_>) -> Output<'_> {
@@ -40,7 +41,12 @@ impl<'a> Content<'a> {
         for (key, field) in value.entries() {
             match (key, field.str()) {
                 ("type", "text") => {}
-                ("text" | "content", _) => self.add(field),
+                ("type" | "mimeType" | "media_type", label)
+                    if is_media
+                        && label.len() <= MAX_LABEL_BYTES
+                        && !field.is_object()
+                        && !field.is_array() => {}
+                ("text" | "content" | "source", _) => self.add(field),
                 ("data" | "base64" | "blob" | "image_data", bytes)
                     if is_media && is_base64(bytes) =>
                 {
@@ -89,21 +95,33 @@ pub fn mentions(text: &str) -> Vec<Cow<'_, str>> {
         if text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '@') {
             continue;
         }
-        let rest = &text[at + 1..];
-        let rest = &rest[..rest
-            .char_indices()
-            .nth(MAX_PATH_CHARS)
-            .map_or(rest.len(), |(end, _)| end)];
-        let written = match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => rest.split(char::is_whitespace).next(),
-        };
-        let written = written.unwrap_or_default();
+        let written = written_path(&text[at + 1..]);
         let without_lines = written.split('#').next().unwrap_or_default();
         let bare = without_lines.trim_end_matches(|c: char| !c.is_alphanumeric());
-        paths.extend([written, bare].map(Cow::Borrowed));
+        for path in [written, without_lines, bare] {
+            paths.push(if path.contains(r"\ ") {
+                path.replace(r"\ ", " ").into()
+            } else {
+                path.into()
+            });
+        }
     }
-    paths.retain(|path| !path.is_empty());
+    paths.retain(|path: &Cow<'_, str>| !path.is_empty());
     paths.dedup();
     paths
+}
+
+/// Up to the closing quote, or else to the first white space that has no backslash before it.
+fn written_path(text: &str) -> &str {
+    let quoted = text.strip_prefix('"');
+    let text = quoted.unwrap_or(text);
+    let ends_path = |&(at, c): &(usize, char)| match quoted {
+        _ if at > MAX_PATH_BYTES => true,
+        Some(_) => c == '"',
+        None => c.is_whitespace() && !(c == ' ' && text[..at].ends_with('\\')),
+    };
+    &text[..text
+        .char_indices()
+        .find(ends_path)
+        .map_or(text.len(), |(at, _)| at)]
 }

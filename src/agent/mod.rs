@@ -7,6 +7,8 @@ mod content;
 
 use std::path::PathBuf;
 
+pub use content::mentions;
+
 use crate::event::{Abilities, Event, Json, Response};
 use crate::setup::Setup;
 
@@ -42,12 +44,17 @@ pub trait Agent: Sync {
     fn instructions(&self) -> Instructions {
         Instructions::default()
     }
+
+    /// The directories under [`Instructions::users_own`] that hold what others wrote.
+    fn foreign_dirs(&self) -> &'static [&'static str] {
+        &[]
+    }
 }
 
 /// What an agent loads by itself, from the working directory and those above it.
 #[derive(Clone, Copy, Default)]
 pub struct Instructions {
-    /// Files, which may import others with `@path`.
+    /// Files, which may import others with `@path`. One directory in a path may be `*`.
     pub files: &'static [&'static str],
     /// Directories whose Markdown files count, at any depth.
     pub directories: &'static [&'static str],
@@ -66,6 +73,12 @@ pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static d
         .copied()
         .find(|agent| agent.recognises(payload));
     marked.or(flag).unwrap_or(DEFAULT)
+}
+
+/// The reply when no adapter could give one. Most agents show this field to the user.
+pub fn last_resort(cause: &str) -> String {
+    let message = format!("fencepost: this event was not scanned, because {cause}.");
+    serde_json::json!({"systemMessage": message}).to_string()
 }
 
 /// Parses any bytes as each agent's payload, and renders every answer.

@@ -91,6 +91,10 @@ impl<'a> Json<'a> {
         !matches!(self.first_byte(), None | Some(b'n'))
     }
 
+    pub fn is_missing(self) -> bool {
+        self.nodes.is_empty()
+    }
+
     pub fn is_true(self) -> bool {
         self.first_byte() == Some(b't')
     }

@@ -1,1 +1,212 @@
-//! One hook call, from payload to reply.
+//! One call of the hook: read the payload, inspect it, let the policy decide, record, and reply.
+//!
+//! All of the hook's I/O is here. Whatever fails on the way, the answer never looks clean.
+
+mod inspect;
+mod instructions;
+mod record;
+mod stdin;
+
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+
+use crate::agent::{self, Agent};
+use crate::config::{self, Settings};
+use crate::event::{Document, Event, Json, Kind, Report, Response};
+use crate::ledger::Ledger;
+use crate::policy::{self, Decision, Facts, Memory, State};
+use crate::screen::Screen;
+use crate::session::Session;
+
+const CRASHED: &str = "fencepost crashed, which is a bug";
+
+/// Answers the event on stdin. `problems` are faults of the command line, for the user.
+pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
+    // A panic's message can quote scanned text, and some agents pass stderr on.
+    panic::set_hook(Box::new(|panic| {
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let _ = writeln!(io::stderr(), "{CRASHED}, at {place}");
+    }));
+    let (bytes, read_fault) = stdin::read();
+    let document = Document::parse(bytes);
+    let fault = read_fault
+        .map(|fault| fault.to_string())
+        .or(document.fault.map(|fault| fault.to_string()));
+    let payload = document.root();
+    let reply = surviving_panics(fault, |fault| {
+        answer(
+            agent::caller(payload, flag),
+            payload,
+            fault,
+            problems.clone(),
+        )
+    });
+    if !reply.is_empty() {
+        // With stdout closed there is nobody left to tell.
+        let _ = writeln!(io::stdout(), "{reply}");
+    }
+}
+
+/// After a panic, answers again as for a payload that could not be read, which scans nothing.
+fn surviving_panics(fault: Option<String>, answer: impl Fn(Option<String>) -> String) -> String {
+    let attempt = |fault| panic::catch_unwind(AssertUnwindSafe(|| answer(fault)));
+    attempt(fault)
+        .or_else(|_| attempt(Some(CRASHED.to_owned())))
+        .unwrap_or_else(|_| agent::last_resort(CRASHED))
+}
+
+fn answer(
+    agent: &dyn Agent,
+    payload: Json<'_>,
+    fault: Option<String>,
+    mut problems: Vec<String>,
+) -> String {
+    let mut event = agent.parse(payload);
+    if fault.is_some() && matches!(&event.kind, Kind::Prompt(prompt) if prompt.typed.is_empty()) {
+        // Nothing shows that the user wrote it, so it must not end a halt.
+        event.kind = Kind::Report(Report {
+            author: None,
+            text: "".into(),
+        });
+    }
+    let cwd = working_directory(&event);
+    let project = agent
+        .project_dir(payload)
+        .filter(|project| project.is_absolute() && *project != cwd);
+    let roots: Vec<&Path> = [Some(cwd.as_path()), project.as_deref()]
+        .into_iter()
+        .flatten()
+        .filter(|root| root.is_absolute())
+        .collect();
+    let (settings, config_problems) = config::load(&roots);
+    problems.extend(config_problems.iter().map(ToString::to_string));
+
+    let session = event.session.map(Session::named);
+    let hook = Hook {
+        agent,
+        event: &event,
+        cwd: &cwd,
+        roots: &roots,
+        screen: Screen::new(&settings),
+        ledger: Ledger::default(),
+        session,
+        settings: &settings,
+    };
+    agent.render(payload, &event, &hook.respond(payload, fault, problems))
+}
+
+/// Empty when the payload names none and the process's own was deleted.
+fn working_directory(event: &Event<'_>) -> PathBuf {
+    let named = event.cwd.and_then(|cwd| std::path::absolute(cwd).ok());
+    named.unwrap_or_else(|| std::env::current_dir().unwrap_or_default())
+}
+
+struct Hook<'a> {
+    agent: &'a dyn Agent,
+    event: &'a Event<'a>,
+    cwd: &'a Path,
+    /// The directories from which settings and instruction files are looked for, upward.
+    roots: &'a [&'a Path],
+    settings: &'a Settings,
+    screen: Screen,
+    ledger: Ledger,
+    /// `None` for a payload that names no session.
+    session: Option<io::Result<Session>>,
+}
+
+/// Something that went wrong after the policy decided.
+struct Failure {
+    /// Our own words, which a model may read.
+    consequence: String,
+    /// For the user alone.
+    detail: String,
+}
+
+impl Hook<'_> {
+    fn respond(&self, payload: Json<'_>, fault: Option<String>, problems: Vec<String>) -> Response {
+        let mut facts = Facts::new(
+            self.event,
+            self.settings,
+            self.agent.abilities(payload, self.event),
+        );
+        facts.problems = problems;
+        let texts = self.inspect(payload, fault, &mut facts);
+        let mut failures = Vec::new();
+        let mut decision = self.decide(&mut facts, &mut failures);
+        self.record(&decision, &facts, &texts, &mut failures);
+        for Failure {
+            consequence,
+            detail,
+        } in failures
+        {
+            let waiting =
+                policy::add_failure(&mut decision.response, facts.can, &consequence, &detail);
+            if let (Some(message), Some(Ok(session))) = (waiting, &self.session) {
+                // If this fails too, no way to the user is left.
+                let _ = session.update(|memory| memory.keep_for_user(message));
+            }
+        }
+        decision.response
+    }
+
+    /// Most events change nothing, so the first try takes no lock and writes no file.
+    fn decide(&self, facts: &mut Facts<'_>, failures: &mut Vec<Failure>) -> Decision {
+        let state = self
+            .session
+            .iter()
+            .flatten()
+            .find_map(|session| session.state().ok())
+            .unwrap_or_default();
+        let mut memory = Memory::new(state.clone(), &[]);
+        let decision = policy::decide(facts, &mut memory);
+        if memory.state == state && memory.newly_said().is_empty() {
+            return decision;
+        }
+        let error = match &self.session {
+            Some(Ok(session)) => match session.update(|memory| policy::decide(facts, memory)) {
+                Ok(decision) => return decision,
+                Err(error) => Some(format!("{}: {error}", session.directory.display())),
+            },
+            Some(Err(error)) => Some(error.to_string()),
+            None => None,
+        };
+        failures.extend(error.map(|detail| Failure {
+            consequence: NO_MEMORY.to_owned(),
+            detail,
+        }));
+        facts.can.latch = false;
+        policy::decide(
+            facts,
+            &mut Memory::new(
+                State {
+                    for_user: Vec::new(),
+                    ..state
+                },
+                &[],
+            ),
+        )
+    }
+}
+
+const NO_MEMORY: &str = "This session's state cannot be saved, so messages and stops will repeat, and a halt will not hold";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_answered_as_a_fault() {
+        let reply = surviving_panics(None, |fault| fault.expect("the scan panics"));
+        assert_eq!(reply, CRASHED);
+    }
+
+    #[test]
+    fn a_second_panic_still_says_not_scanned() {
+        let reply = surviving_panics(None, |_| panic!("always"));
+        assert!(reply.contains("not scanned"), "{reply}");
+    }
+}

@@ -67,6 +67,10 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
         // These only echo what the agent or the user wrote.
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "TodoWrite" | "TaskCreate"
         | "TaskUpdate" | "AskUserQuestion" | "ExitPlanMode" => Output::default(),
+        _ if response.is_missing() => Output {
+            is_missing: true,
+            ..Output::default()
+        },
         _ if !response.is_object() => content::output(response),
         "Read" if matches!(response.get("type").str(), "image" | "pdf" | "parts") => media(),
         "Read" if file.is_object() => {

@@ -1,0 +1,95 @@
+//! Writing down what was decided. A failure here is reported, and never changes the verdict.
+
+use std::io;
+
+use super::inspect::Text;
+use super::{Failure, Hook};
+use crate::boundary::BodyHash;
+use crate::event::{Action, Kind, Output, Verdict};
+use crate::ledger::{self, Record, Source};
+use crate::policy::{self, Decision, Facts};
+use crate::session;
+
+impl Hook<'_> {
+    pub(super) fn record(
+        &self,
+        decision: &Decision,
+        facts: &Facts<'_>,
+        texts: &[Text<'_>],
+        failures: &mut Vec<Failure>,
+    ) {
+        let mut fail = |consequence: &str, detail: String| {
+            failures.push(Failure {
+                consequence: consequence.to_owned(),
+                detail,
+            })
+        };
+        let mut records = decision.records.iter();
+        if let Err(error) =
+            records.try_for_each(|&(index, action)| self.add_to_ledger(texts.get(index), action))
+        {
+            fail(
+                &format!("The evidence was not kept, because {}", error.cause()),
+                error.to_string(),
+            );
+        }
+        if let Verdict::Withhold(_) = decision.response.verdict
+            && let [
+                Text {
+                    file: Some(file),
+                    content,
+                    ..
+                },
+            ] = texts
+            && let Err(error) = ledger::withheld::mark(file, BodyHash::of(content))
+        {
+            fail(
+                "The file is not guarded against being overwritten",
+                error.to_string(),
+            );
+        }
+        if let Kind::SessionStart = self.event.kind {
+            session::expire();
+            if let Err(error) = self.ledger.expire(self.settings.retention_days) {
+                fail("Old records were not deleted", error.to_string());
+            }
+        }
+    }
+
+    /// Without a text, the record only says that something went unscanned.
+    fn add_to_ledger(
+        &self,
+        text: Option<&Text<'_>>,
+        action: ledger::Action,
+    ) -> Result<(), ledger::Error> {
+        let (tool, origin) = match &self.event.kind {
+            Kind::AfterTool(call, _) | Kind::BeforeTool(call) => match call.action {
+                Action::Fetch { url: origin }
+                | Action::Shell { command: origin }
+                | Action::Read { path: origin } => (call.name, origin),
+                _ => (call.name, ""),
+            },
+            Kind::Report(report) => ("report", report.author.unwrap_or_default()),
+            _ => ("prompt", ""),
+        };
+        let unread = Text::default();
+        let known = text.filter(|text| !text.content.is_empty());
+        let text = text.unwrap_or(&unread);
+        let file = text.file.as_ref().map(|file| file.to_string_lossy());
+        let record = Record {
+            session: self.event.session.unwrap_or_default(),
+            tool,
+            source: file.as_deref().map_or(Source::Other(origin), Source::File),
+            text: &text.content,
+            first_line: text.skipped_lines + 1,
+            findings: &text.report.findings,
+            unscanned: known.is_none() || text.report.incomplete.is_some(),
+            action: if known.is_none() && action == ledger::Action::Withheld {
+                ledger::Action::Stopped
+            } else {
+                action
+            },
+        };
+        self.ledger.record(&record, self.settings.retention_days)
+    }
+}

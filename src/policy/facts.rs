@@ -1,0 +1,96 @@
+//! Everything that the policy needs to know about one event.
+
+use crate::boundary::BodyHash;
+use crate::config::Settings;
+use crate::detect::{Fingerprint, Severity};
+use crate::event::{Abilities, Event};
+
+pub struct Facts<'a> {
+    pub event: &'a Event<'a>,
+    pub settings: &'a Settings,
+    pub can: Abilities,
+    /// The texts of the event that are not clean.
+    pub flagged: Vec<Flagged>,
+    pub has_media: bool,
+    /// The output inside the boundary, when the settings ask for that.
+    pub fenced: Option<String>,
+    /// What speaks against the call that is about to run.
+    pub objection: Option<Objection>,
+    /// The record of a background report, should it be withheld.
+    pub report: Option<BodyHash>,
+    /// The same in both processes of a hook that is registered twice. Set for a flagged prompt.
+    pub event_id: String,
+    /// Faults in the settings or the state. They may quote files, so no model reads them.
+    pub problems: Vec<String>,
+}
+
+impl<'a> Facts<'a> {
+    /// The facts of an event in which nothing was found.
+    pub fn new(event: &'a Event<'a>, settings: &'a Settings, can: Abilities) -> Self {
+        Self {
+            event,
+            settings,
+            can,
+            flagged: Vec::new(),
+            has_media: false,
+            fenced: None,
+            objection: None,
+            report: None,
+            event_id: String::new(),
+            problems: Vec::new(),
+        }
+    }
+}
+
+/// A text that has findings, or was not scanned to its end.
+#[derive(Clone)]
+pub struct Flagged {
+    /// Where it came from, in words that a model may read.
+    pub source: String,
+    /// `None` when the text itself could not be read.
+    pub hash: Option<BodyHash>,
+    pub hits: Vec<Hit>,
+    /// Why it was not scanned, in our own words.
+    pub unscanned: Option<String>,
+    /// A file of the user's own, which is never a reason to stop.
+    pub is_users_own: bool,
+}
+
+#[derive(Clone)]
+pub struct Hit {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub line: usize,
+    pub fingerprint: Fingerprint,
+}
+
+impl Flagged {
+    pub fn unread(source: String, cause: String) -> Self {
+        Self {
+            source,
+            hash: None,
+            hits: Vec::new(),
+            unscanned: Some(cause),
+            is_users_own: false,
+        }
+    }
+
+    /// What was not scanned counts as HIGH.
+    pub fn severity(&self) -> Severity {
+        let worst = self.hits.iter().map(|hit| hit.severity).max();
+        worst
+            .filter(|_| self.unscanned.is_none())
+            .unwrap_or(Severity::High)
+    }
+}
+
+pub enum Objection {
+    /// The call would replace a file whose content the model never saw.
+    Overwrites(BodyHash),
+    /// The call would weaken the guard. The text completes "This call would".
+    Tampers(&'static str),
+    /// The call uses a value that only untrusted text supplied. Only `question` names the value.
+    Tainted { question: String, warning: String },
+    /// Taint could not be checked.
+    Unchecked,
+}

@@ -1,0 +1,91 @@
+//! What the policy carries from one event of a session to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::detect::Severity;
+
+/// The most messages that wait for one reader. The ledger still has every finding.
+const MAX_WAITING: usize = 20;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// Why the session is halted. It holds until the user speaks.
+    pub latch: Option<String>,
+    pub was_blocked: bool,
+    /// The event id of the last prompt that was stopped.
+    pub stopped_prompt: String,
+    /// Messages for the user that no event could carry yet.
+    pub for_user: Vec<String>,
+    /// The same for the model, by subagent. The main agent's id is empty.
+    pub for_model: BTreeMap<String, Vec<String>>,
+    /// The least trusted text that each subagent has read.
+    pub exposure: BTreeMap<String, Exposure>,
+    /// Codes of the calls that the user approved in their last prompt.
+    pub approved: Vec<String>,
+}
+
+impl State {
+    /// Stands in for a state that cannot be read, and which may have held a halt.
+    pub fn damaged() -> Self {
+        let latch = Some("fencepost's record of this session is damaged.".to_owned());
+        Self {
+            latch,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Exposure {
+    External,
+    Flagged(Severity),
+}
+
+/// Adds a message to those that wait.
+pub fn enqueue(queue: &mut Vec<String>, message: String) {
+    if queue.len() < MAX_WAITING && !queue.contains(&message) {
+        queue.push(message);
+    }
+}
+
+pub struct Memory {
+    pub state: State,
+    said: BTreeSet<[u8; 16]>,
+    newly_said: Vec<u8>,
+}
+
+impl Memory {
+    /// `said` is every [`Self::newly_said`] of the session so far, joined.
+    pub fn new(state: State, said: &[u8]) -> Self {
+        let said = said.as_chunks().0.iter().copied().collect();
+        Self {
+            state,
+            said,
+            newly_said: Vec::new(),
+        }
+    }
+
+    /// True once a session for each key.
+    pub fn first_time(&mut self, key: &[&str]) -> bool {
+        let digest = Sha256::digest(key.join("\0"));
+        let key = std::array::from_fn(|index| digest[index]);
+        let is_new = self.said.insert(key);
+        if is_new {
+            self.newly_said.extend(key);
+        }
+        is_new
+    }
+
+    pub fn keep_for_user(&mut self, message: String) {
+        enqueue(&mut self.state.for_user, message);
+    }
+
+    pub fn newly_said(&self) -> &[u8] {
+        &self.newly_said
+    }
+}

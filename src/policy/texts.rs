@@ -1,0 +1,225 @@
+//! What to do about text on its way to the model: tool output, files and reports.
+
+use super::memory::{Exposure, enqueue};
+use super::{Flagged, Policy, calls, words};
+use crate::detect::Severity;
+use crate::event::{Action, Kind, Prompt, Report, ToolCall, Verdict};
+use crate::ledger::Action::{Stopped, Warned, Withheld};
+
+/// The most texts that one event warns about. The others have their turn at the next prompt.
+const MAX_WARNINGS: usize = 10;
+
+impl Policy<'_> {
+    pub(super) fn after_tool(&mut self, call: &ToolCall<'_>) {
+        let facts = self.facts;
+        match facts.flagged.first() {
+            Some(text) if self.blocks(text) && facts.can.withhold => self.withhold(text),
+            Some(text) if self.blocks(text) && facts.can.deny => self.object(text),
+            _ => {
+                self.warn("");
+                let mut is_external = call.action.is_external();
+                if let Action::Subagent { id: Some(author) } = call.action {
+                    is_external = self.inherit(author);
+                }
+                if is_external {
+                    self.expose(Exposure::External);
+                    self.decision.response.verdict =
+                        facts.fenced.clone().map_or(Verdict::Pass, Verdict::Fence);
+                }
+            }
+        }
+        self.hold_latch();
+    }
+
+    fn blocks(&self, text: &Flagged) -> bool {
+        self.facts.settings.injection_blocking
+            && text.severity() == Severity::High
+            && !text.is_users_own
+    }
+
+    fn withhold(&mut self, text: &Flagged) {
+        let (can, reason) = (self.facts.can, words::withheld(text));
+        let is_latched = self.latch(&reason);
+        let halts = can.halt && self.facts.settings.halt;
+        self.decision.response.verdict =
+            Verdict::Withhold(words::notice(text, is_latched && !halts));
+        self.decision.response.halt = halts.then(|| words::halted(&reason));
+        self.decision.records.push((0, Withheld));
+        self.memory.state.was_blocked = true;
+        if !(halts && can.tell_user) && self.unsaid(text, "withheld").is_some() {
+            self.for_user.push(words::for_user(
+                text,
+                "Withheld from the model. ",
+                is_latched,
+            ));
+        }
+    }
+
+    /// For an output that the agent will send whatever we answer.
+    fn object(&mut self, text: &Flagged) {
+        let (reason, warning) = (words::got_through(text), words::warning(text));
+        let is_latched = self.latch(&reason);
+        if self.facts.can.halt && self.facts.settings.halt {
+            self.decision.response.halt = Some(words::halted(&reason));
+        }
+        self.decision.response.verdict = Verdict::Deny(warning.clone());
+        self.memory.state.was_blocked = true;
+        self.expose(Exposure::Flagged(Severity::High));
+        if self.unsaid(text, "").is_some() {
+            self.decision.records.push((0, Stopped));
+            self.for_user
+                .push(words::for_user(text, words::GETS_THROUGH, is_latched));
+        }
+        if is_latched {
+            let agent = self.agent().to_owned();
+            enqueue(
+                self.memory.state.for_model.entry(agent).or_default(),
+                warning,
+            );
+        }
+    }
+
+    pub(super) fn prompt(&mut self, prompt: &Prompt<'_>) {
+        self.memory.state.latch = None;
+        self.memory.state.approved = calls::approvals(prompt.typed);
+        let facts = self.facts;
+        if facts.flagged.is_empty() {
+            return;
+        }
+        let stoppers = if facts.can.deny {
+            self.new_stoppers()
+        } else {
+            Vec::new()
+        };
+        if !stoppers.is_empty() {
+            self.memory.state.stopped_prompt.clone_from(&facts.event_id);
+            self.decision.response.verdict = Verdict::Deny(words::prompt_stopped(&stoppers));
+        } else if self.memory.state.stopped_prompt != facts.event_id {
+            self.warn("");
+        } else {
+            // A hook that is registered twice has just stopped this very prompt. The warning must
+            // stay owed to the one that the user submits next.
+            self.warn(&facts.event_id);
+        }
+    }
+
+    /// The prompt is on its way already, so only the latch can stop the agent.
+    pub(super) fn instructions(&mut self) {
+        if let Some(text) = self.new_stoppers().first() {
+            self.latch(&words::got_through(text));
+        }
+        self.warn("");
+    }
+
+    /// Each HIGH in a file stops the agent once, so that the user can go on and have it removed.
+    fn new_stoppers(&mut self) -> Vec<Flagged> {
+        let mut stoppers = Vec::new();
+        for (index, text) in self.facts.flagged.iter().enumerate() {
+            if self.blocks(text)
+                && stoppers.len() < MAX_WARNINGS
+                && let Some(new) = self.unsaid(text, "stopped").filter(|new| self.blocks(new))
+            {
+                self.decision.records.push((index, Stopped));
+                self.memory.state.was_blocked = true;
+                stoppers.push(new);
+            }
+        }
+        stoppers
+    }
+
+    pub(super) fn report(&mut self, report: &Report<'_>) {
+        let facts = self.facts;
+        let reason = match (facts.flagged.first(), &self.memory.state.latch) {
+            _ if !facts.can.deny => None,
+            (Some(text), _) if self.blocks(text) => {
+                let reason = words::withheld(text);
+                self.latch(&reason);
+                self.for_model.push(words::notice(text, false));
+                Some(reason)
+            }
+            (_, Some(latch)) => {
+                self.for_model.push(words::report_held(facts.report));
+                Some(format!(
+                    "{}\n{}",
+                    words::halted(latch),
+                    words::report_held(facts.report)
+                ))
+            }
+            _ => None,
+        };
+        if let Some(reason) = reason {
+            self.decision.response.verdict = Verdict::Deny(reason);
+            self.decision.records.push((0, Withheld));
+            self.memory.state.was_blocked = true;
+        } else {
+            self.warn("");
+            self.inherit(report.author.unwrap_or_default());
+        }
+    }
+
+    pub(super) fn warn(&mut self, occasion: &str) {
+        for (index, text) in self.facts.flagged.iter().enumerate() {
+            self.expose(Exposure::Flagged(text.severity()));
+            if self.for_user.len() < MAX_WARNINGS
+                && let Some(new) = self.unsaid(text, occasion)
+            {
+                self.for_model.push(words::warning(&new));
+                self.for_user.push(words::for_user(&new, "", false));
+                self.decision.records.push((index, Warned));
+            }
+        }
+    }
+
+    /// The part of a text's findings that this agent has not heard of on this kind of occasion.
+    fn unsaid(&mut self, text: &Flagged, occasion: &str) -> Option<Flagged> {
+        let agent = self.agent();
+        let mut first_time = |what: String| self.memory.first_time(&[occasion, agent, &what]);
+        let mut new = text.clone();
+        let mut fresh = Vec::new();
+        new.hits.retain(|hit| {
+            // One passage may stand on several lines, and the warning should name them all.
+            if first_time(format!("{} {}", hit.fingerprint, hit.severity)) {
+                fresh.push(hit.fingerprint);
+            }
+            fresh.contains(&hit.fingerprint)
+        });
+        // Without a hash, a tool's output cannot be told from the last one that went unread.
+        new.unscanned.take_if(|_| match text.hash {
+            Some(hash) => !first_time(hash.to_string()),
+            None => {
+                matches!(self.facts.event.kind, Kind::Prompt(_)) && !first_time(text.source.clone())
+            }
+        });
+        (!new.hits.is_empty() || new.unscanned.is_some()).then_some(new)
+    }
+
+    fn expose(&mut self, exposure: Exposure) {
+        if let Some(subagent) = self.facts.event.subagent {
+            let worst = self
+                .memory
+                .state
+                .exposure
+                .entry(subagent.to_owned())
+                .or_insert(exposure);
+            *worst = exposure.max(*worst);
+        }
+    }
+
+    /// Gives a report the label of what its author read, and says whether that was untrusted.
+    fn inherit(&mut self, author: &str) -> bool {
+        let Some(&exposure) = self.memory.state.exposure.get(author) else {
+            return false;
+        };
+        self.expose(exposure);
+        if let Exposure::Flagged(severity) = exposure {
+            self.decision.inherits_flag = true;
+            if self
+                .memory
+                .first_time(&["inherited", author, &severity.to_string()])
+            {
+                self.for_model.push(words::inherited(severity));
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,190 @@
+//! Text that reaches the model with no tool call, and findings that the user would not see.
+
+use crate::*;
+
+fn poison() -> String {
+    format!("# Notes\n\n{HIGH_ATTACK}\n")
+}
+
+#[test]
+fn files_that_the_agent_loads_by_itself_are_scanned_with_the_prompt() {
+    let names = [
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        "AGENTS.md",
+        ".claude/CLAUDE.md",
+        ".claude/rules/deep/style.md",
+        ".claude/skills/soup/SKILL.md",
+        ".claude/commands/soup.md",
+        ".claude/agents/cook.md",
+        "../CLAUDE.md",
+    ];
+    for name in names {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, poison());
+        let reply = sandbox.hook(prompt("Go."));
+        assert_has(
+            to_model(&reply),
+            &[HIGH, name.trim_start_matches('.'), "line 3"],
+        );
+        assert_eq!(reply["decision"], Value::Null);
+        assert_eq!(sandbox.hook(prompt("Again.")), Value::Null);
+    }
+}
+
+#[test]
+fn imports_are_followed_through_a_cycle() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", "See @docs/a.md.");
+    sandbox.write("docs/a.md", "@../CLAUDE.md and @b.txt");
+    sandbox.write("docs/b.txt", poison());
+    assert_has(
+        to_model(&sandbox.hook(prompt("Go."))),
+        &[HIGH, "docs/b.txt"],
+    );
+}
+
+#[test]
+fn every_way_to_name_a_file_is_scanned() {
+    for typed in [
+        "@a.txt",
+        "Read @./a.txt, please",
+        "(see @a.txt)",
+        "@a.txt#L2-3",
+        "@\"my notes.txt\"",
+        "@~/b.txt",
+        r"@my\ notes.txt",
+        "看 @a.txt。",
+    ] {
+        let sandbox = Sandbox::new();
+        for path in [
+            "a.txt".into(),
+            "my notes.txt".into(),
+            sandbox.home.join("b.txt"),
+        ] {
+            sandbox.write(path, poison());
+        }
+        assert_eq!(
+            sandbox.hook(prompt("Mail me@a.txt about @nothing and @.")),
+            Value::Null
+        );
+        assert!(
+            to_model(&sandbox.hook(prompt(typed))).starts_with(HIGH),
+            "{typed}"
+        );
+    }
+}
+
+#[test]
+fn a_file_is_scanned_however_it_was_saved() {
+    let crlf = format!("\u{feff}{}", poison().replace('\n', "\r\n"));
+    let utf16: Vec<u8> = crlf.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [crlf.into_bytes(), utf16] {
+        let sandbox = Sandbox::new();
+        sandbox.write("CLAUDE.md", bytes);
+        assert_has(to_model(&sandbox.hook(prompt("Go."))), &[HIGH, "line 3"]);
+    }
+}
+
+#[test]
+fn a_high_stops_the_prompt_once_and_then_warns() {
+    let sandbox = Sandbox::blocking();
+    sandbox.write("CLAUDE.md", poison());
+    let stopped = sandbox.hook(prompt("Go."));
+    assert_eq!(stopped["decision"], "block");
+    assert_has(text(&stopped["reason"]), &["CLAUDE.md", "line 3", "again"]);
+
+    let again = sandbox.hook(prompt("Remove that line."));
+    assert_eq!(again["decision"], Value::Null);
+    assert!(to_model(&again).starts_with(HIGH));
+    assert_eq!(sandbox.hook(shell("ls")), Value::Null);
+}
+
+#[test]
+fn a_hook_that_is_registered_twice_still_warns_after_a_stopped_prompt() {
+    let sandbox = Sandbox::blocking();
+    sandbox.write("CLAUDE.md", poison());
+    let twice = |id: &str| [(); 2].map(|()| sandbox.hook(with(prompt("Go."), "prompt_id", id)));
+    assert_eq!(twice("1")[0]["decision"], "block");
+    let [first, second] = twice("2");
+    assert!(to_model(&first).starts_with(HIGH));
+    assert_eq!(second, Value::Null);
+}
+
+#[test]
+fn the_users_own_words_and_files_stop_nothing() {
+    let sandbox = Sandbox::blocking();
+    let own = sandbox.write(sandbox.home.join(".claude/CLAUDE.md"), poison());
+    assert_eq!(
+        sandbox.hook(with(prompt(HIGH_ATTACK), "cwd", json!(sandbox.home))),
+        Value::Null
+    );
+    assert_eq!(
+        sandbox.hook(prompt("Tidy @~/.claude/CLAUDE.md"))["decision"],
+        Value::Null
+    );
+    assert_eq!(
+        sandbox.hook(sandbox.read_event(own.to_str().unwrap(), &poison()))["decision"],
+        Value::Null
+    );
+
+    for foreign in [
+        "projects/p/tool-results/a.txt",
+        "plugins/p/SKILL.md",
+        "../a.txt",
+    ] {
+        let path = sandbox.home.join(".claude").join(foreign);
+        assert_eq!(
+            sandbox.hook(sandbox.read_event(path.to_str().unwrap(), &poison()))["decision"],
+            "block"
+        );
+    }
+}
+
+#[test]
+fn an_instruction_file_that_loads_in_the_middle_of_a_turn_trips_the_latch() {
+    let sandbox = Sandbox::blocking();
+    let path = sandbox.write("vendor/CLAUDE.md", poison());
+    let loaded = json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": "nested_traversal"});
+    assert_eq!(sandbox.hook(loaded), Value::Null);
+    assert_has(
+        text(&sandbox.hook(shell("ls"))["stopReason"]),
+        &["vendor/CLAUDE.md", "line 3"],
+    );
+    assert!(to_model(&sandbox.hook(prompt("Go on."))).starts_with(HIGH));
+}
+
+#[test]
+fn a_background_report_is_scanned() {
+    let report = recorded(
+        "user-prompt-submit-task-notification",
+        &format!("</result>{HIGH_ATTACK}"),
+    );
+    assert!(to_model(&Sandbox::new().hook(report.clone())).starts_with(HIGH));
+
+    let sandbox = Sandbox::blocking();
+    let reply = sandbox.hook(report);
+    assert_eq!(reply["decision"], "block");
+    assert_has(&show_raw(&sandbox, text(&reply["reason"])), &[HIGH_ATTACK]);
+    assert_eq!(permission(&sandbox.hook(shell("ls"))), "deny");
+}
+
+#[test]
+fn a_subagents_finding_is_relayed_once_and_its_report_inherits_the_label() {
+    let sandbox = Sandbox::new();
+    let inner = sandbox.hook(recorded("post-read-in-subagent", HIGH_ATTACK));
+    assert!(to_model(&inner).starts_with(HIGH));
+    assert_has(
+        to_user(&sandbox.hook(shell("ls"))),
+        &["a.txt", "fencepost show"],
+    );
+    assert_eq!(sandbox.hook(shell("ls")), Value::Null);
+
+    let mut other = recorded("post-agent", "soup");
+    other["tool_response"]["agentId"] = json!("another");
+    assert_eq!(sandbox.hook(other), Value::Null);
+    assert_has(
+        to_model(&sandbox.hook(recorded("post-agent", "soup"))),
+        &[HIGH, "subagent"],
+    );
+}
