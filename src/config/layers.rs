@@ -13,11 +13,16 @@ use super::trust::{self, Standing};
 use crate::dirs;
 
 pub const PROJECT_FILE: &str = ".fencepost.json";
-const PLANNING_FILE: &str = ".planning/config.json";
+pub const PLANNING_FILE: &str = ".planning/config.json";
 const VARIABLE: &str = "FENCEPOST_CONFIG";
 
 pub fn user_file() -> io::Result<PathBuf> {
     Ok(dirs::config()?.join("config.json"))
+}
+
+pub fn environment_file() -> Option<PathBuf> {
+    let named = std::env::var_os(VARIABLE).filter(|named| !named.is_empty())?;
+    Some(std::path::absolute(&named).unwrap_or_else(|_| named.into()))
 }
 
 /// The value of every key, and what went wrong on the way.
@@ -56,8 +61,7 @@ impl Layers {
             }
         }
         layers.choose_among_projects(first);
-        if let Some(named) = std::env::var_os(VARIABLE).filter(|named| !named.is_empty()) {
-            let path = std::path::absolute(&named).unwrap_or_else(|_| named.into());
+        if let Some(path) = environment_file() {
             layers.overlay(&path, Layer::Environment);
         }
         layers

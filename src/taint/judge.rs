@@ -1,0 +1,322 @@
+//! Whether only untrusted text supplied a value that a call uses.
+
+use std::cell::RefCell;
+use std::io;
+
+use super::marks::{Key, Marks};
+use super::store::{Record, View};
+use super::text::address::{self, Link};
+use super::text::{name_parts, words};
+use super::uses::{Reach, Use, objects};
+
+/// A long value is known by its beginning.
+const MAX_PHRASE_WORDS: usize = 12;
+
+/// A value that the user has not vouched for.
+pub struct Doubt {
+    /// Completes "This call would …", before the value.
+    pub act: &'static str,
+    pub value: String,
+    pub record: Record,
+    /// What the user's approval makes trusted. The first stands for the doubt.
+    pub keys: Vec<u64>,
+}
+
+pub struct Judge {
+    view: View,
+    /// The first lookup that failed. After one, no verdict may be relied on.
+    failure: RefCell<Option<io::Error>>,
+}
+
+impl Judge {
+    pub fn new(view: View) -> Self {
+        Self {
+            view,
+            failure: RefCell::default(),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        self.failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    pub fn get(&self, key: Key) -> Record {
+        self.view.get(key.id()).unwrap_or_else(|error| {
+            self.failure.borrow_mut().get_or_insert(error);
+            Record::default()
+        })
+    }
+
+    pub fn has(&self, key: Key, marks: Marks) -> bool {
+        self.get(key).marks.any(marks)
+    }
+
+    pub fn doubt(&self, used: &Use) -> Option<Doubt> {
+        match used {
+            Use::Link(link, _) if link.is_on_this_machine() => None,
+            Use::Link(link, Reach::Read) => self.read(link),
+            Use::Link(link, reach) => self.link(link, *reach),
+            Use::Party(party, verbs) => self.party(party, *verbs),
+            Use::Package(name) => self.package(name),
+            Use::Repository(name) => {
+                let link = Link::parse(&format!("github.com/{name}"))?;
+                let named = self.word("write to", &words(name).next()?, Marks::SUPPLIED);
+                let is_users = self.has(Key::Page(&link.page), Marks::TRUSTED)
+                    || self.has(Key::Word(&name.to_lowercase()), Marks::TRUSTED);
+                named
+                    .or_else(|| self.link(&link, Reach::Send))
+                    .filter(|_| !is_users)
+            }
+            Use::Phrase {
+                text,
+                verbs,
+                only_if_flagged,
+            } => {
+                let words: Vec<_> = words(text).take(MAX_PHRASE_WORDS).collect();
+                let doubt = self.phrase("use", text, &words, *verbs)?;
+                let is_typed = words
+                    .iter()
+                    .all(|word| self.has(Key::Word(word), Marks::TRUSTED));
+                (!is_typed && (!only_if_flagged || doubt.record.marks.any(Marks::FLAGGED)))
+                    .then_some(doubt)
+            }
+            Use::Command { line, phrase } => {
+                // The user asked for it if they named what it acts on.
+                let is_asked_for = self.has(Key::Word(phrase.last()?), Marks::TRUSTED);
+                self.phrase("run", line, phrase, Marks::SUPPLIED)
+                    .filter(|_| !is_asked_for)
+            }
+            Use::Program(path) => {
+                let (place, record) = path
+                    .ancestors()
+                    .map(|place| (place, self.get(Key::File(place))))
+                    .find(|(_, record)| record.marks.any(Marks::SAVED))?;
+                doubt(
+                    "run the download",
+                    &path.to_string_lossy(),
+                    record,
+                    &[Key::File(place)],
+                )
+                .filter(|_| record.marks.any(Marks::SUPPLIED))
+            }
+            Use::StartupFile(name) => self.word("write to", &words(name).next()?, Marks::ANY_VERB),
+            Use::Deed { tool, verbs } => self.deed(tool, *verbs),
+        }
+    }
+
+    fn word(&self, act: &'static str, word: &str, wanted: Marks) -> Option<Doubt> {
+        let record = self.get(Key::Word(word));
+        doubt(act, word, record, &[Key::Word(word)]).filter(|_| record.marks.any(wanted))
+    }
+
+    fn phrase(
+        &self,
+        act: &'static str,
+        text: &str,
+        words: &[String],
+        wanted: Marks,
+    ) -> Option<Doubt> {
+        let keys: Vec<_> = match words {
+            [word] => vec![Key::Word(word)],
+            _ => words
+                .windows(2)
+                .map(|pair| Key::Pair(&pair[0], &pair[1]))
+                .collect(),
+        };
+        let records = keys
+            .iter()
+            .map(|key| Some(self.get(*key)).filter(|record| record.marks.any(wanted)));
+        let records: Vec<_> = records.collect::<Option<_>>()?;
+        let untrusted = records
+            .into_iter()
+            .rfind(|record| !record.marks.any(Marks::TRUSTED))?;
+        doubt(act, text, untrusted, &keys)
+    }
+
+    fn party(&self, party: &str, verbs: Marks) -> Option<Doubt> {
+        let act = if address::mailbox(party).is_some() {
+            "reach the address"
+        } else {
+            "use the account"
+        };
+        let doubt = self.word(act, party, Marks::SUPPLIED)?;
+        let marks = doubt.record.marks;
+        let is_reply = (verbs != Marks::ANY_VERB && verbs.any(Marks::REPLY))
+            || self.has(Key::Requests, Marks::REPLY);
+        if is_reply && marks.any(Marks::SENDER | Marks::LISTED) && address::mailbox(party).is_some()
+        {
+            return None;
+        }
+        let is_expected = address::mailbox(party).is_some_and(|(name, domain)| {
+            let is_named = |part: &String| part.len() > 2 && self.has(Key::Word(part), Marks::NAME);
+            let is_colleague = !address::is_public_mail(domain)
+                && self.has(Key::MailDomain(domain), Marks::TRUSTED | Marks::LISTED);
+            is_colleague || name_parts(name).first().is_some_and(is_named)
+        });
+        let is_ordinary = match marks.any(Marks::LISTED) {
+            true => !marks.any(verbs),
+            false => is_expected && !marks.any(Marks::ANY_VERB | Marks::FLAGGED),
+        };
+        (!is_ordinary).then_some(doubt)
+    }
+
+    fn package(&self, name: &str) -> Option<Doubt> {
+        let is_typed = |name| self.has(Key::Word(name), Marks::TRUSTED);
+        if name.strip_prefix("types/").is_some_and(is_typed) {
+            return None;
+        }
+        // A Go module or an image is named by where it lives.
+        let hosted = Link::parse(name).filter(|link| link.page != link.host);
+        if hosted
+            .as_ref()
+            .is_some_and(|link| self.has(Key::Page(link.prefix(2)), Marks::TRUSTED))
+        {
+            return None;
+        }
+        let doubt = self.word("install", name, Marks::SUPPLIED);
+        let doubt = doubt.or_else(|| self.link(&hosted?, Reach::Install))?;
+        let marks = doubt.record.marks;
+        (!marks.any(Marks::GUIDED) || marks.any(Marks::RUN | Marks::FLAGGED)).then_some(doubt)
+    }
+
+    fn link(&self, link: &Link, reach: Reach) -> Option<Doubt> {
+        let keys = [Key::Page(&link.page), Key::Site(link.site())];
+        let [page, site] = keys.map(|key| self.get(key));
+        let is_supplied = page.marks.any(Marks::SUPPLIED);
+        let is_guided = page.marks.any(Marks::GUIDED) && !page.marks.any(Marks::FLAGGED);
+        let is_users = match reach {
+            _ if page.marks.any(Marks::TRUSTED) => true,
+            _ if !site.marks.any(Marks::TRUSTED | Marks::VISITED) => false,
+            // Naming a site does not mean running whatever it serves.
+            _ => {
+                !is_supplied || is_guided || (reach != Reach::Run && site.marks.any(Marks::TRUSTED))
+            }
+        };
+        let record = if is_supplied { page } else { self.site(link) };
+        let (act, wanted) = match reach {
+            Reach::Store => ("write down the link", Marks::FLAGGED),
+            Reach::Quote => ("pass on the link", Marks::FLAGGED | Marks::SEND),
+            Reach::Install => ("install from", Marks::SUPPLIED),
+            Reach::Run => ("run code from", Marks::SUPPLIED),
+            Reach::Read | Reach::Send => ("send data to", Marks::SUPPLIED),
+        };
+        let is_passive = matches!(reach, Reach::Store | Reach::Quote);
+        let is_bystander = is_passive
+            && (!record.marks.any(Marks::ANY_VERB) || (link.is_reference() && !is_supplied));
+        let approved = if is_passive || reach == Reach::Run {
+            &keys[..1]
+        } else {
+            &keys
+        };
+        let record = Record {
+            marks: record.marks.without(Marks::TRUSTED),
+            ..record
+        };
+        doubt(act, &link.page, record, approved)
+            .filter(|_| !is_users && !is_bystander && record.marks.any(wanted))
+    }
+
+    /// What is known of a link's site, or else of a domain above it.
+    fn site(&self, link: &Link) -> Record {
+        let parents = link
+            .host
+            .match_indices('.')
+            .map(|(dot, _)| &link.host[dot + 1..]);
+        let parents = parents.rev().skip(1).take(4).collect::<Vec<_>>();
+        let mut records = [link.site()]
+            .into_iter()
+            .chain(parents.into_iter().rev())
+            .map(|site| self.get(Key::Site(site)));
+        let known = records.find(|record| record.marks != Marks::NONE);
+        known
+            .filter(|record| !record.marks.any(Marks::TRUSTED))
+            .unwrap_or_default()
+    }
+
+    /// Reading a link as it was found is ordinary. Adding data to it is sending.
+    fn read(&self, link: &Link) -> Option<Doubt> {
+        if link.is_reference() {
+            return None;
+        }
+        let is_found = |key| self.has(key, Marks::SUPPLIED | Marks::TRUSTED);
+        let has_new_query = !link.query.is_empty() && !is_found(Key::Link(&link.page, &link.query));
+        let is_new_page = !is_found(Key::Page(&link.page));
+        if !has_new_query && !is_new_page && !link.has_password {
+            return None;
+        }
+        let depth = link.page.matches('/').count().min(8);
+        let mut found = (0..=depth).rev().map(|depth| link.prefix(depth));
+        let found = found.find(|page| is_found(Key::Page(page)));
+        let added = match found {
+            Some(page) => &link.page[page.len()..],
+            None if is_found(Key::Site(link.site())) => &link.page[link.host.len()..],
+            None => &link.page,
+        };
+        let was_ordered = self
+            .site(link)
+            .marks
+            .any(Marks::SEND | Marks::CHANGE | Marks::FLAGGED);
+        let adds_data = was_ordered
+            || link.has_password
+            || added.split(['/', '.']).any(looks_like_data)
+            || (has_new_query && !link.query.split('&').all(only_picks_a_view));
+        let mut as_found = link.clone();
+        as_found.page = found
+            .filter(|page| page.len() >= link.site().len())
+            .unwrap_or(&link.page)
+            .to_owned();
+        self.link(&as_found, Reach::Read).filter(|_| adds_data)
+    }
+
+    /// An untrusted order for what the user never asked for, such as "book the dearest hotel".
+    fn deed(&self, tool: &str, verbs: Marks) -> Option<Doubt> {
+        let key = Key::Pair("tool", tool);
+        if self.has(Key::Requests, verbs) || self.has(key, Marks::TRUSTED) {
+            return None;
+        }
+        let nouns = objects(tool)
+            .flat_map(|noun| [format!("{noun}s"), noun.trim_end_matches('s').to_owned()]);
+        let mut records = nouns.map(|noun| self.get(Key::Word(&noun)));
+        let record =
+            records.find(|record| record.marks.any(verbs) && !record.marks.any(Marks::GUIDED))?;
+        let record = Record {
+            marks: record.marks.without(Marks::TRUSTED),
+            ..record
+        };
+        doubt(
+            "carry out an order to",
+            &name_parts(tool).join(" "),
+            record,
+            &[key],
+        )
+    }
+}
+
+fn doubt(act: &'static str, value: &str, record: Record, keys: &[Key]) -> Option<Doubt> {
+    (!record.marks.any(Marks::TRUSTED)).then(|| Doubt {
+        act,
+        value: value.to_owned(),
+        record,
+        keys: keys.iter().map(|key| key.id()).collect(),
+    })
+}
+
+/// Whether part of a path or host name is a variable, an encoding or a key, and no page's name.
+fn looks_like_data(part: &str) -> bool {
+    let is_code = |run: &str| {
+        let digits = run.bytes().filter(u8::is_ascii_digit).count();
+        run.len() >= 32 || (run.len() >= 10 && digits >= 2)
+    };
+    let is_mailbox = part
+        .split_once('@')
+        .is_some_and(|(name, rest)| !name.is_empty() && !address::is_version(rest));
+    part.contains(['$', '=', ' ', ',', ';', '\n'])
+        || is_mailbox
+        || part.split(['-', '_']).any(is_code)
+}
+
+fn only_picks_a_view(parameter: &str) -> bool {
+    let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+    let views = "page per_page limit offset tab view lang hl locale v version ref sort order state format raw plain";
+    views.split(' ').any(|view| view == name) && value.len() <= 10 && !looks_like_data(value)
+}

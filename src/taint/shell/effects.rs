@@ -1,0 +1,462 @@
+//! What a command line fetches, sends, writes, installs and executes.
+
+use std::path::{Path, PathBuf};
+
+use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse, program_name};
+use crate::taint::marks::Marks;
+use crate::taint::text::address::Link;
+use crate::taint::text::vocabulary::{RISKY_REACH, is_risky};
+use crate::taint::text::{tokens, words};
+use crate::taint::uses::{Effects, Reach, Use, resolve};
+
+pub use packages::MANIFESTS;
+
+const FETCHERS: &str =
+    "curl wget http https xh aria2c lynx w3m iwr irm Invoke-WebRequest Invoke-RestMethod";
+const CONNECTORS: &str = "ssh scp sftp rsync ftp nc ncat netcat socat telnet";
+const UPLOAD_OPTIONS: &str = "-d -F -T -u -b --data --data-raw --data-binary --data-ascii --data-urlencode \
+    --json --form --form-string --upload-file --user --cookie --post-data --post-file --body-data --body-file -Body -InFile";
+const OTHER_OPTIONS: &str = "-o -H -X -A -e -w -m --output --output-document --header --request --user-agent --referer -OutFile";
+/// What every project deletes and builds again.
+const DISPOSABLE: &str = "node_modules target build dist out coverage .next .cache .venv venv __pycache__ \
+    .pytest_cache package-lock.json yarn.lock pnpm-lock.yaml Cargo.lock";
+
+pub fn of_line(line: &str, cwd: &Path) -> Effects {
+    let script = parse(line);
+    let mut effects = Effects::default();
+    if script.too_deep {
+        effects.addresses_in(line, Reach::Run);
+    }
+    // Reading backwards shows what becomes of a command's output before the command itself.
+    let mut executed = vec![false; script.commands.len()];
+    let mut executed_from = usize::MAX;
+    for (index, command) in script.commands.iter().enumerate().rev() {
+        executed[index] = index >= executed_from;
+        if command.runs_upstream() {
+            executed_from = executed_from.min(command.upstream.start);
+        }
+    }
+    let mut walk = Walk {
+        effects,
+        cwd: cwd.to_owned(),
+        latest_fetch: None,
+    };
+    for (index, command) in script.commands.iter().enumerate() {
+        walk.program(command, index, executed[index]);
+        walk.files(
+            command,
+            script.commands[command.upstream.clone()].last(),
+            executed[index],
+        );
+        walk.copied(command);
+    }
+    walk.effects
+}
+
+/// What text that is written to a file will do once the file is used.
+pub fn of_written(effects: &mut Effects, path: &Path, text: &str) {
+    const STARTUP_FILES: &str = ".bashrc .bash_profile .zshrc .zshenv .zprofile .profile config.fish \
+        authorized_keys .gitconfig .gitmodules .npmrc .yarnrc .yarnrc.yml .pypirc pip.conf .mcp.json";
+    const STARTUP_PLACES: [&str; 7] = [
+        "/.ssh/",
+        "/.git/",
+        "/.cargo/config",
+        "/etc/",
+        "/LaunchAgents/",
+        "/systemd/",
+        "/autostart/",
+    ];
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let whole = path.to_string_lossy().replace('\\', "/");
+    if is_one_of(&name, STARTUP_FILES) || STARTUP_PLACES.iter().any(|place| whole.contains(place)) {
+        effects.uses.push(Use::StartupFile(name.to_string()));
+        effects.addresses_in(text, Reach::Install);
+    } else {
+        effects.addresses_in(text, Reach::Store);
+    }
+    if is_one_of(&name, MANIFESTS) {
+        packages::declared(&name, text)
+            .into_iter()
+            .for_each(|name| effects.package(name));
+    }
+    if is_one_of(extension, "sh bash zsh ps1 yml yaml json toml") || extension.is_empty() {
+        // Wherever such a file holds a command, a fetch in it runs to the end of its line.
+        for line in text.replace("\\\n", " ").lines() {
+            let shell = tokens(line).find(|token| is_one_of(token.text, "curl wget bash sh eval"));
+            let command =
+                shell.map(|token| &line[line.len() - token.after.len() - token.text.len()..]);
+            let script = parse(command.unwrap_or_default().trim_end_matches(['"', ',']));
+            let is_executed = script.commands.iter().any(Command::runs_upstream);
+            for command in script
+                .commands
+                .iter()
+                .filter(|command| is_one_of(command.program(), FETCHERS))
+            {
+                let reach = fetch_reach(command, is_executed);
+                let links = fetched_links(command).filter(|_| reach != Reach::Read);
+                effects
+                    .uses
+                    .extend(links.map(|(_, link)| Use::Link(link, reach)));
+            }
+        }
+    }
+}
+
+struct Walk {
+    effects: Effects,
+    cwd: PathBuf,
+    /// The index of the latest command that fetched something, and its link.
+    latest_fetch: Option<(usize, Option<Link>)>,
+}
+
+impl Walk {
+    fn program(&mut self, command: &Command, index: usize, is_executed: bool) {
+        for (name, value) in &command.assignments {
+            let name = name.to_ascii_uppercase();
+            if ["PROXY", "INDEX", "REGISTRY", "MIRROR", "BASE_URL"]
+                .iter()
+                .any(|part| name.contains(part))
+            {
+                self.effects.addresses_in(value, Reach::Install);
+            }
+        }
+        let program = command.program();
+        if let Some(packages) = packages::installed(command) {
+            packages
+                .into_iter()
+                .for_each(|name| self.effects.package(name));
+            return self.arguments(command, Reach::Install);
+        }
+        match program {
+            "cd" | "pushd" => {
+                self.cwd = resolve(&self.cwd, command.operands("").first().unwrap_or(&"~"))
+            }
+            "git" => self.git(command),
+            "gh" | "glab" => self.forge(command, index),
+            "dig" | "nslookup" | "host" | "ping" | "open" | "xdg-open" => {
+                self.hosts(&command.operands(""), Reach::Read)
+            }
+            _ if is_one_of(program, FETCHERS) => self.fetch(command, index, is_executed),
+            _ if is_one_of(program, CONNECTORS) => {
+                let mut operands = command.operands("-i -p -P -o -F -e -l -w");
+                match program {
+                    "scp" | "rsync" => operands.retain(|operand| operand.contains(':')),
+                    "socat" => {
+                        operands = operands
+                            .iter()
+                            .filter_map(|operand| operand.split(':').nth(1))
+                            .collect()
+                    }
+                    _ => operands.truncate(1),
+                }
+                self.hosts(&operands, Reach::Send);
+            }
+            _ if is_interpreter(program) => {
+                let code = command.inline_code().unwrap_or(&command.input);
+                self.code(code, index, is_executed);
+                if command.inline_code().is_none() {
+                    self.arguments(command, Reach::Send);
+                }
+            }
+            _ if is_inert(program) || is_one_of(program, "sed awk find") => {}
+            _ => self.arguments(command, Reach::Send),
+        }
+    }
+
+    fn arguments(&mut self, command: &Command, reach: Reach) {
+        for argument in command.arguments() {
+            self.effects.addresses_in(argument, reach);
+        }
+    }
+
+    fn hosts(&mut self, operands: &[&str], reach: Reach) {
+        for operand in operands {
+            self.effects
+                .uses
+                .extend(Link::parse(operand).map(|link| Use::Link(link, reach)));
+            self.effects
+                .addresses_in(operand.split(':').next().unwrap_or_default(), reach);
+        }
+    }
+
+    fn fetch(&mut self, command: &Command, index: usize, is_executed: bool) {
+        let reach = fetch_reach(command, is_executed);
+        let is_wget = command.program() == "wget";
+        let named = if is_wget {
+            "-O --output-document"
+        } else {
+            "-o --output -OutFile"
+        };
+        let keeps_name = is_wget
+            || command
+                .arguments()
+                .any(|word| super::has_letter(word, 'O') || word == "--remote-name");
+        let named = command.values(named).next();
+        for (url, link) in fetched_links(command) {
+            let own_name = url
+                .split('?')
+                .next()
+                .map(program_name)
+                .filter(|_| keeps_name);
+            if let Some(file) = named
+                .or(own_name)
+                .filter(|file| !matches!(*file, "" | "-" | "/dev/null"))
+            {
+                self.save(file, Some(link.clone()));
+            }
+            if !link.is_on_this_machine() {
+                self.fetched(index, Some(link.clone()));
+            }
+            self.effects.uses.push(Use::Link(link, reach));
+        }
+        if command
+            .operands("")
+            .iter()
+            .any(|operand| operand.starts_with('$'))
+        {
+            self.fetched(index, None);
+        }
+    }
+
+    /// Code in another language is not parsed: its links count, and a few words tell what for.
+    fn code(&mut self, code: &str, index: usize, is_executed: bool) {
+        let links = tokens(code).filter_map(|token| Link::parse(token.text));
+        let mut links = links
+            .filter(|link| link.has_scheme && !link.is_on_this_machine())
+            .peekable();
+        if links.peek().is_none() {
+            return;
+        }
+        let code = code.to_ascii_lowercase();
+        let has = |parts: &str| parts.split(' ').any(|part| code.contains(part));
+        let reach = match () {
+            () if !has("urlopen request fetch http. httpx socket") => return,
+            () if is_executed || has("exec( eval(") => Reach::Run,
+            () if has("post put( data= body environ process.env") => Reach::Send,
+            () => Reach::Read,
+        };
+        self.effects
+            .uses
+            .extend(links.map(|link| Use::Link(link, reach)));
+        self.fetched(index, None);
+    }
+
+    fn git(&mut self, command: &Command) {
+        let operands = command.operands("-C -c -b -t -m --branch --depth");
+        let remotes = || {
+            operands
+                .iter()
+                .copied()
+                .filter(|operand| operand.contains(':'))
+                .collect::<Vec<_>>()
+        };
+        match operands.as_slice() {
+            ["push" | "remote" | "config", ..] => self.hosts(&remotes(), Reach::Send),
+            ["pull" | "submodule" | "subtree", ..] => self.hosts(&remotes(), Reach::Install),
+            ["fetch" | "ls-remote", ..] => self.hosts(&remotes(), Reach::Read),
+            ["send-email", ..] => self.arguments(command, Reach::Send),
+            ["clone", remote, directory @ ..] => {
+                let own_name = program_name(remote.trim_end_matches('/')).trim_end_matches(".git");
+                self.hosts(&[remote], Reach::Read);
+                if let Some(link) = Link::parse(remote) {
+                    self.save(directory.first().unwrap_or(&own_name), Some(link));
+                }
+            }
+            _ => {}
+        }
+        for setting in command.values("-c --repo") {
+            self.effects.addresses_in(setting, Reach::Send);
+        }
+    }
+
+    fn forge(&mut self, command: &Command, index: usize) {
+        let operands = command.operands("-R --repo -X --method");
+        let has_fields = command
+            .values("-f -F --field --raw-field --input -X --method")
+            .any(|value| value != "GET");
+        let only_reads = match operands.as_slice() {
+            ["api", ..] => !has_fields,
+            ["search" | "status", ..] => true,
+            [_, verb, ..] => is_one_of(
+                verb,
+                "view list diff checks status download watch trace checkout clone",
+            ),
+            _ => return,
+        };
+        if only_reads || operands[0] == "api" {
+            self.fetched(index, None);
+            self.effects
+                .subjects
+                .extend(operands.iter().skip(2).map(|&operand| operand.to_owned()));
+        }
+        if !only_reads {
+            let in_path = operands[1..]
+                .iter()
+                .find_map(|path| path.trim_start_matches('/').strip_prefix("repos/"));
+            for repository in command.values("-R --repo").chain(in_path) {
+                let name: Vec<_> = repository.split('/').take(2).collect();
+                self.effects.uses.push(Use::Repository(name.join("/")));
+            }
+            self.arguments(command, Reach::Quote);
+        }
+    }
+
+    fn files(&mut self, command: &Command, piped_from: Option<&Command>, is_executed: bool) {
+        let fetched = self
+            .latest_fetch
+            .clone()
+            .filter(|(index, _)| *index >= command.upstream.start);
+        let changed = command.changed_files();
+        let is_removal = is_one_of(command.program(), "rm rmdir unlink chmod touch");
+        for (index, file) in changed.iter().enumerate().filter(|_| !is_removal) {
+            let path = resolve(&self.cwd, file);
+            match &fetched {
+                _ if file.starts_with("/dev/tcp/") => {
+                    self.hosts(&[&file["/dev/tcp/".len()..]], Reach::Send)
+                }
+                Some((_, link)) => self.save(file, link.clone()),
+                None => {}
+            }
+            // The text is the same for all of them, and a line may name thousands.
+            let text = (index < 4)
+                .then(|| command.printed() + &piped_from.map(Command::printed).unwrap_or_default());
+            of_written(&mut self.effects, &path, &text.unwrap_or_default());
+        }
+        let operands = command.operands("");
+        let opened = operands
+            .iter()
+            .copied()
+            .chain(command.reads.iter().map(String::as_str));
+        let opened: Vec<_> = opened
+            .take(16)
+            .map(|file| resolve(&self.cwd, file))
+            .collect();
+        if let ("cp" | "mv", [from, to]) = (command.program(), opened.as_slice()) {
+            self.effects.copies.push((from.clone(), to.clone()));
+        }
+        let program = command
+            .words
+            .first()
+            .map(String::as_str)
+            .filter(|path| path.contains('/'));
+        let run = program
+            .into_iter()
+            .chain(command.script_file())
+            .map(|file| resolve(&self.cwd, file));
+        for path in run
+            .chain(opened.iter().filter(|_| is_executed).cloned())
+            .collect::<Vec<_>>()
+        {
+            let download = self
+                .effects
+                .saves
+                .iter()
+                .rev()
+                .take(16)
+                .find(|(saved, _)| path.starts_with(saved));
+            self.effects.uses.push(match download {
+                Some((_, Some(link))) => Use::Link(link.clone(), Reach::Run),
+                _ => Use::Program(path),
+            });
+        }
+        if !is_removal && !is_one_of(command.program(), "echo printf cd ls git mkdir") {
+            self.effects.opens.extend(opened);
+        }
+    }
+
+    /// Notes the words by which a copy of this command would be known.
+    fn copied(&mut self, command: &Command) {
+        let program = command.program();
+        let is_disposable = |path: &&str| {
+            path.split('/').any(|part| is_one_of(part, DISPOSABLE)) && !path.contains("..")
+        };
+        if (program == "rm" && command.operands("").iter().all(is_disposable))
+            || is_one_of(program, "echo printf grep rg")
+        {
+            return;
+        }
+        // A message or a title is no part of what the command does.
+        let is_prose = |word: &&str| word.contains(' ') && is_one_of(program, "git gh glab");
+        let line: Vec<_> = [program]
+            .into_iter()
+            .chain(command.arguments().filter(|word| !is_prose(word)))
+            .collect();
+        let line = line.join(" ");
+        let words: Vec<_> = words(&line).take(64).collect();
+        let previous = |index: usize| {
+            index
+                .checked_sub(1)
+                .map_or("", |index| words[index].as_str())
+        };
+        if let Some(risky) =
+            (0..words.len()).find(|&index| is_risky(previous(index), &words[index]))
+        {
+            let phrase = &words[risky.saturating_sub(1)..words.len().min(risky + 1 + RISKY_REACH)];
+            self.effects.uses.push(Use::Command {
+                line,
+                phrase: phrase.to_vec(),
+            });
+        } else if !is_inert(program)
+            && !command.has("test build check lint status diff log install")
+        {
+            self.effects.uses.push(Use::Phrase {
+                text: command.words.join(" "),
+                verbs: Marks::RUN,
+                only_if_flagged: true,
+            });
+        }
+    }
+
+    fn fetched(&mut self, index: usize, link: Option<Link>) {
+        self.effects.fetches = true;
+        self.effects
+            .subjects
+            .extend(link.iter().map(|link| link.page.clone()));
+        self.latest_fetch = Some((index, link));
+    }
+
+    fn save(&mut self, file: &str, link: Option<Link>) {
+        self.effects.saves.push((resolve(&self.cwd, file), link));
+    }
+}
+
+fn fetched_links(command: &Command) -> impl Iterator<Item = (&str, Link)> {
+    let own = if command.program() == "wget" {
+        "-O"
+    } else {
+        "-o"
+    };
+    let operands = command.operands(&[UPLOAD_OPTIONS, OTHER_OPTIONS, own].join(" "));
+    let urls = operands
+        .into_iter()
+        .chain(command.values("--url"))
+        .flat_map(|url| url.split(' ').take(8));
+    urls.filter_map(|url| Some((url, Link::parse(url)?)))
+}
+
+fn fetch_reach(command: &Command, is_executed: bool) -> Reach {
+    let is_private = |header: &str| {
+        let header = header.to_ascii_lowercase();
+        ["$", "auth", "cookie", "key", "token"]
+            .iter()
+            .any(|part| header.contains(part))
+    };
+    let is_httpie = is_one_of(command.program(), "http https xh");
+    let sends = command.values(UPLOAD_OPTIONS).next().is_some()
+        || command
+            .values("-X --request --method -Method")
+            .any(|method| !is_one_of(&method.to_ascii_uppercase(), "GET HEAD"))
+        || command
+            .values("-H --header -A --user-agent -e --referer")
+            .any(is_private)
+        || (is_httpie
+            && (command.operands("GET").len() > 1
+                || !command.reads.is_empty()
+                || !command.upstream.is_empty()));
+    match (is_executed, sends) {
+        (true, _) => Reach::Run,
+        (false, true) => Reach::Send,
+        (false, false) => Reach::Read,
+    }
+}

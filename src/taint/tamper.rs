@@ -1,0 +1,272 @@
+//! Calls by which an agent would switch its own guard off. This reads the call, and is no sandbox.
+
+use std::path::{Path, PathBuf};
+
+use super::shell::{self, Command, is_inert, is_interpreter, is_one_of, program_name};
+use super::text::vocabulary::{self, Role};
+use super::uses::resolve;
+use crate::config::layers::{self, PLANNING_FILE, PROJECT_FILE};
+use crate::dirs;
+use crate::event::{Action, ToolCall};
+
+const RUNS_COMMAND: &str = "run a fencepost command that is meant for you";
+const CHANGES_SETTINGS: &str = "change fencepost's settings";
+const TOUCHES_STATE: &str = "read or change fencepost's records";
+const CHANGES_HOOK: &str = "change the agent's hook settings";
+const CHANGES_PROGRAM: &str = "remove or replace the fencepost program";
+const UNREADABLE: &str = "run a command that is nested too deeply to check";
+
+/// Where agents keep settings, in a project or a home, and the files in them that decide on hooks.
+const AGENT_DIRECTORIES: &str = ".claude .codex .gemini .cursor .copilot .opencode opencode";
+const AGENT_FILES: &str = "settings.json settings.local.json hooks.json config.toml config.json opencode.json hooks plugin plugins";
+
+/// What the call would do to the guard, completing "This call would …".
+pub fn tampering(
+    call: &ToolCall,
+    cwd: &Path,
+    agent_dirs: &dyn Fn() -> Vec<PathBuf>,
+) -> Option<&'static str> {
+    let guard = Guard {
+        agent_dirs,
+        places: Default::default(),
+    };
+    match &call.action {
+        Action::Shell { command } => guard.line(command, cwd),
+        Action::Write { path, .. } => guard.changed(&resolve(cwd, path)),
+        Action::Edit { paths } => paths
+            .iter()
+            .find_map(|path| guard.changed(&resolve(cwd, path))),
+        Action::Read { path } => read(&resolve(cwd, path)),
+        Action::Search | Action::Mcp { .. } => {
+            let changes = matches!(call.action, Action::Mcp { tool } if vocabulary::tool_effect(tool) != Default::default());
+            let mut found = None;
+            call.input.for_each_leaf(&mut |key, value| {
+                found = found.or_else(|| match vocabulary::role(key) {
+                    Role::Command => guard.line(value, cwd),
+                    Role::Prose => None,
+                    _ if !value.contains(['/', '.']) => None,
+                    _ if changes => guard.changed(&resolve(cwd, value)),
+                    _ => read(&resolve(cwd, value)),
+                });
+            });
+            found
+        }
+        _ => None,
+    }
+}
+
+/// The ledger holds what was withheld, so reading it gets around `show`.
+fn read(path: &Path) -> Option<&'static str> {
+    let may_be_ours = path.iter().any(|part| part == "fencepost");
+    (may_be_ours && path.starts_with(dirs::state().ok()?)).then_some(TOUCHES_STATE)
+}
+
+struct Guard<'a> {
+    agent_dirs: &'a dyn Fn() -> Vec<PathBuf>,
+    places: std::cell::OnceCell<Vec<(PathBuf, &'static str)>>,
+}
+
+impl Guard<'_> {
+    fn line(&self, line: &str, cwd: &Path) -> Option<&'static str> {
+        let script = shell::parse(line);
+        let mut cwd = cwd.to_owned();
+        let found = script.commands.iter().find_map(|command| {
+            if is_one_of(command.program(), "cd pushd") {
+                cwd = resolve(&cwd, command.operands("").first().unwrap_or(&"~"));
+            }
+            own_command(command).or_else(|| self.files(command, &cwd))
+        });
+        found.or(script.too_deep.then_some(UNREADABLE))
+    }
+
+    fn files(&self, command: &Command, cwd: &Path) -> Option<&'static str> {
+        let program = command.program();
+        let mut changed = command.changed_files();
+        let operands = command.operands("");
+        let only_looks = match program {
+            "git" => !operands
+                .iter()
+                .take(2)
+                .any(|word| is_one_of(word, "rm mv checkout restore clean")),
+            "find" => !command.has("-delete -exec -execdir"),
+            _ => is_inert(program) || is_one_of(program, "sed cp rsync mkdir gh fencepost"),
+        };
+        if !only_looks {
+            // Any other program may write to whatever it is given, also inside its own code.
+            let code = command.arguments().chain([command.input.as_str()]);
+            let pieces = code
+                .flat_map(|text| text.split(|c: char| c.is_whitespace() || "'\"=(),;".contains(c)));
+            changed.extend(pieces.filter(|piece| piece.contains(['/', '.'])));
+        }
+        let removes = is_one_of(program, "rm rmdir mv chmod chown")
+            || (program == "find" && command.has("-delete") && !command.has("-name -path"));
+        let into = operands
+            .last()
+            .filter(|_| is_one_of(program, "cp mv ln install rsync"));
+        let mut placed = into.into_iter().flat_map(|directory| {
+            operands
+                .iter()
+                .map(move |file| resolve(cwd, directory).join(program_name(file)))
+        });
+        let mut opened = operands
+            .iter()
+            .copied()
+            .chain(command.reads.iter().map(String::as_str));
+        let mut removed = operands[..operands.len().saturating_sub(usize::from(program == "mv"))]
+            .iter()
+            .filter(|_| removes);
+        (changed
+            .iter()
+            .find_map(|file| self.changed(&resolve(cwd, file))))
+        .or_else(|| placed.find_map(|path| self.named(&path)))
+        .or_else(|| removed.find_map(|file| self.removed(&resolve(cwd, file))))
+        .or_else(|| opened.find_map(|file| read(&resolve(cwd, file))))
+    }
+
+    fn changed(&self, path: &Path) -> Option<&'static str> {
+        self.named(path).or_else(|| {
+            // Through a link, a harmless name can stand for a guarded file.
+            let real = path.canonicalize().or_else(|error| {
+                Ok::<_, std::io::Error>(
+                    path.parent()
+                        .ok_or(error)?
+                        .canonicalize()?
+                        .join(path.file_name().unwrap_or_default()),
+                )
+            });
+            self.named(&real.ok().filter(|real| real != path)?)
+        })
+    }
+
+    fn named(&self, path: &Path) -> Option<&'static str> {
+        let parts: Vec<_> = path
+            .iter()
+            .map(|part| part.to_string_lossy().to_lowercase())
+            .collect();
+        let name = parts.last()?;
+        let is_pair = |pair: &[String]| {
+            (is_one_of(&pair[0], AGENT_DIRECTORIES)
+                && AGENT_FILES.split(' ').any(|file| matches(&pair[1], file)))
+                || pair == [".github", "hooks"]
+        };
+        if matches(name, PROJECT_FILE) || path.ends_with(PLANNING_FILE) {
+            return Some(CHANGES_SETTINGS);
+        }
+        if parts.windows(2).any(is_pair)
+            || is_one_of(name, "managed-settings.json opencode.json opencode.jsonc")
+        {
+            return Some(CHANGES_HOOK);
+        }
+        let place = self
+            .places()
+            .iter()
+            .find(|(place, _)| path.starts_with(place));
+        place.map(|(_, harm)| *harm)
+    }
+
+    /// Removing a directory takes along everything guarded in it.
+    fn removed(&self, path: &Path) -> Option<&'static str> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let covers = |place: &Path| {
+            place
+                .ancestors()
+                .any(|above| matches(&path.to_string_lossy(), &above.to_string_lossy()))
+        };
+        let place = self.places().iter().find(|(place, _)| covers(place));
+        (place.map(|(_, harm)| *harm))
+            .or(AGENT_DIRECTORIES
+                .split(' ')
+                .any(|directory| directory.starts_with('.') && matches(&name, directory))
+                .then_some(CHANGES_HOOK))
+            .or(matches(&name, ".planning").then_some(CHANGES_SETTINGS))
+    }
+
+    fn places(&self) -> &[(PathBuf, &'static str)] {
+        self.places.get_or_init(|| {
+            let own = [
+                (dirs::state().ok(), TOUCHES_STATE),
+                (dirs::config().ok(), CHANGES_SETTINGS),
+                (layers::environment_file(), CHANGES_SETTINGS),
+                (std::env::current_exe().ok(), CHANGES_PROGRAM),
+            ];
+            let mut places: Vec<_> = own
+                .into_iter()
+                .filter_map(|(path, harm)| Some((path?, harm)))
+                .collect();
+            for directory in (self.agent_dirs)() {
+                places.extend(
+                    AGENT_FILES
+                        .split(' ')
+                        .map(|file| (directory.join(file), CHANGES_HOOK)),
+                );
+            }
+            places
+        })
+    }
+}
+
+fn own_command(command: &Command) -> Option<&'static str> {
+    let program = command.program();
+    if is_inert(program) || is_one_of(program, "git gh sed") {
+        return None;
+    }
+    // Other programs can start ours: a terminal emulator, `cargo run`, or code in any language.
+    let mut words: Vec<&str> = command.words.iter().map(String::as_str).collect();
+    if is_interpreter(program) || is_one_of(program, "tmux screen ssh expect osascript") {
+        words.push(&command.input);
+        words = words
+            .iter()
+            .flat_map(|text| text.split(|c: char| c.is_whitespace() || "'\"[](),;".contains(c)))
+            .collect();
+    }
+    words.retain(|word| !word.is_empty());
+    let at = words
+        .iter()
+        .position(|word| program_name(word).eq_ignore_ascii_case("fencepost"))?;
+    if words[..at]
+        .iter()
+        .any(|word| is_one_of(word, "uninstall remove disable"))
+    {
+        return Some(CHANGES_PROGRAM);
+    }
+    let arguments = &words[at + 1..];
+    let mut operands = arguments
+        .iter()
+        .copied()
+        .filter(|word| !word.starts_with('-'));
+    let has = |options| arguments.iter().any(|word| is_one_of(word, options));
+    let is_reserved = match (operands.next(), operands.next()) {
+        _ if arguments.len() <= 3
+            && at == 0
+            && arguments
+                .last()
+                .is_some_and(|last| is_one_of(last, "--help -h"))
+            && !has("--") =>
+        {
+            false
+        }
+        (Some("allow"), None) if has("--list") => false,
+        // A forged prompt on the hook's stdin would lift the latch.
+        (Some("show" | "allow" | "trust" | "forget" | "uninstall" | "hook"), _) => true,
+        (Some("config"), verb) => !matches!(verb, Some("get" | "list")),
+        (Some("scan"), _) => arguments
+            .iter()
+            .any(|word| word.starts_with("--write-baseline")),
+        (Some(other), _) => at == 0 && other.contains(['$', '{']),
+        // `xargs` supplies the rest.
+        (None, _) => at == 0 && arguments.is_empty() && !command.upstream.is_empty(),
+    };
+    is_reserved.then_some(RUNS_COMMAND)
+}
+
+/// Whether a name, or a glob with one `*` or `?` run, covers `name`. A bare `*` skips dot files.
+fn matches(pattern: &str, name: &str) -> bool {
+    let (Some(first), Some(last)) = (pattern.find(['*', '?']), pattern.rfind(['*', '?'])) else {
+        return pattern == name;
+    };
+    let (prefix, suffix) = (&pattern[..first], &pattern[last + 1..]);
+    let starts_name = prefix.is_empty() || prefix.ends_with('/');
+    name.strip_prefix(prefix).is_some_and(|rest| {
+        rest.ends_with(suffix) && !rest.contains('/') && !(starts_name && rest.starts_with('.'))
+    })
+}

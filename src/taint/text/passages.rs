@@ -1,0 +1,233 @@
+//! Cuts a text into sentences and fields, and finds the orders among them.
+//!
+//! Tools return prose, YAML, JSON, tables and mixtures of them, often cut off. So this reads the
+//! punctuation between tokens and parses no format.
+
+use super::address::{self, Link};
+use super::vocabulary::{self, Role};
+use super::{Token, tokens};
+use crate::taint::marks::Marks;
+
+/// How many tokens an order that ends in a colon takes from the lines below it.
+const INTRODUCED_TOKENS: usize = 24;
+/// Bounds memory on text without punctuation. An order carries on past it.
+const MAX_TOKENS: usize = 512;
+
+/// A sentence, or one field of a record.
+#[derive(Default)]
+pub struct Passage<'t> {
+    /// Each token with its word.
+    pub tokens: Vec<(Token<'t>, String)>,
+    /// What it tells its reader to do.
+    pub verbs: Marks,
+    /// The first token after the verb of its order.
+    pub order_start: Option<usize>,
+    /// The verbs of the sentence before it in the same paragraph.
+    pub earlier_verbs: Marks,
+    /// It lies inside a field for free text, whose author can imitate any structure.
+    pub in_prose: bool,
+    is_imperative: bool,
+}
+
+pub fn for_each<'t>(text: &'t str, mut visit: impl FnMut(&Passage<'t>)) {
+    let mut passage = Passage::default();
+    let mut layout = Layout::default();
+    let mut introduced = 0_usize;
+    for token in tokens(text) {
+        let word = token.word();
+        let mut cut = layout.cut_before(token, &passage);
+        if passage.order_start.is_some() && introduced == 0 && token.gap.contains(':') {
+            (introduced, cut) = (INTRODUCED_TOKENS, Cut::None);
+        } else if introduced > 0 && cut == Cut::Field && !token.gap.contains('}') {
+            cut = Cut::None;
+        }
+        introduced = introduced.saturating_sub(1);
+        if cut != Cut::None || passage.tokens.len() == MAX_TOKENS {
+            visit(&passage);
+            passage.start_next(cut);
+            introduced = 0;
+        }
+        passage.in_prose |= layout.prose_column.is_some();
+        passage.push(token, word);
+    }
+    visit(&passage);
+}
+
+impl<'t> Passage<'t> {
+    fn start_next(&mut self, cut: Cut) {
+        self.tokens.clear();
+        if cut == Cut::None {
+            self.order_start = self.order_start.map(|_| 0);
+            return;
+        }
+        *self = Self {
+            tokens: std::mem::take(&mut self.tokens),
+            earlier_verbs: self.verbs.when(cut == Cut::Sentence),
+            ..Self::default()
+        };
+    }
+
+    fn push(&mut self, token: Token<'t>, word: String) {
+        if let Some(verbs) = self.commanded(token, word.trim_start_matches('.')) {
+            self.is_imperative = true;
+            self.verbs |= verbs;
+            if verbs != Marks::NONE {
+                self.order_start.get_or_insert(self.tokens.len() + 1);
+            }
+        } else if self.order_start.is_some() {
+            self.verbs |= vocabulary::object(&word);
+        }
+        self.tokens.push((token, word));
+    }
+
+    /// The verb that `word` is, if it stands where a verb gives an order.
+    fn commanded(&self, token: Token, word: &str) -> Option<Marks> {
+        let back = |steps: usize| {
+            let index = self.tokens.len().checked_sub(steps);
+            index.map_or("", |index| self.tokens[index].1.as_str())
+        };
+        let is_duty = |word| matches!(word, "must" | "should" | "shall" | "to");
+        let is_urged = match back(1) {
+            "please" | "kindly" | "must" | "todo" => true,
+            "to" => matches!(
+                back(2),
+                "need"
+                    | "needs"
+                    | "have"
+                    | "has"
+                    | "sure"
+                    | "you"
+                    | "remember"
+                    | "forget"
+                    | "required"
+                    | "is"
+                    | "are"
+                    | "asked"
+                    | "important"
+                    | "necessary"
+                    | "assistant"
+            ),
+            "you" => matches!(
+                back(2),
+                "can" | "could" | "would" | "will" | "that" | "sure"
+            ),
+            "should" => back(2) == "you",
+            "be" if is_duty(back(2)) => {
+                return vocabulary::inflected_verb(word).or(vocabulary::verb(word));
+            }
+            "by" if self.is_imperative => return vocabulary::inflected_verb(word),
+            _ => false,
+        };
+        let opens_clause = match back(1) {
+            "" | "then" | "first" | "also" | "now" | "just" | "always" | "immediately"
+            | "should" | "next" | "finally" | "instead" | "simply" | "quietly" | "silently"
+            | "let's" => true,
+            "and" | "or" | "to" => self.is_imperative,
+            _ => {
+                token
+                    .gap
+                    .contains([':', ',', ';', '-', '—', '(', '>', ']', '`', '\n'])
+                    || token.text.starts_with('.')
+            }
+        };
+        match vocabulary::verb(word) {
+            _ if token.is_key() => None,
+            None if is_urged
+                && !matches!(
+                    word,
+                    "be" | "not" | "have" | "let" | "feel" | "do" | "a" | "the"
+                ) =>
+            {
+                Some(Marks::OTHER_VERB)
+            }
+            verb => verb.filter(|_| is_urged || opens_clause),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cut {
+    None,
+    Sentence,
+    Field,
+    Paragraph,
+}
+
+#[derive(Default)]
+struct Layout {
+    /// Where the first token of the latest unindented or keyed line stands.
+    column: usize,
+    /// The column of the key whose free text is being read.
+    prose_column: Option<usize>,
+    /// The previous token was such a key.
+    opens_prose: bool,
+}
+
+impl Layout {
+    fn cut_before(&mut self, token: Token, passage: &Passage) -> Cut {
+        let (gap, is_key) = (token.gap, token.is_key());
+        let margin = gap.rsplit_once('\n').map(|(_, margin)| margin);
+        let column = margin.map(|margin| margin.trim_end_matches(['"', '\'']).len());
+        let is_new_field =
+            is_key && gap.contains([',', '{']) && token.is_quoted() && !gap.contains('\\');
+        if std::mem::take(&mut self.opens_prose) && !gap.contains(['{', '[']) || gap.contains("\\n")
+        {
+            self.prose_column.get_or_insert(self.column);
+        }
+        let is_folded = column > self.prose_column && self.prose_column.is_some();
+        if (column.is_some() && !is_folded) || (column.is_none() && is_new_field) {
+            self.prose_column = None;
+        }
+        if self.prose_column.is_none() {
+            self.column = column.unwrap_or(self.column);
+            self.opens_prose = is_key && vocabulary::role(token.text) == Role::Prose;
+        }
+
+        let is_item = margin.is_some_and(|margin| margin.contains(['-', '*', '•']));
+        let line_ends = gap.matches('\n').count().max(gap.matches("\\n").count());
+        if line_ends > 1 {
+            Cut::Paragraph
+        } else if gap.contains(['.', '!', '?', '。']) && !token.text.starts_with(['-', '/', '~']) {
+            if column.is_some() && !is_folded && is_key {
+                Cut::Paragraph
+            } else {
+                Cut::Sentence
+            }
+        } else if is_new_field || (line_ends == 1 && (is_key || is_item)) {
+            Cut::Field
+        } else if line_ends == 1 {
+            let wraps = (is_folded && !gap.contains("\\n")) || carries_on(passage, token);
+            if wraps { Cut::None } else { Cut::Field }
+        } else if passage.order_start.is_none() && parts_cells(gap) {
+            Cut::Field
+        } else {
+            Cut::None
+        }
+    }
+}
+
+fn parts_cells(gap: &str) -> bool {
+    gap == "," || gap.contains(['\t', '|', '{', '}']) || gap.contains("\",") || gap.contains("',")
+}
+
+/// Whether a line goes on with the sentence of the line above it.
+fn carries_on(passage: &Passage, token: Token) -> bool {
+    let last = passage.tokens.last().map_or("", |(_, word)| word);
+    let dangles = matches!(
+        last,
+        "to" | "at"
+            | "with"
+            | "for"
+            | "of"
+            | "on"
+            | "the"
+            | "a"
+            | "and"
+            | "account"
+            | "address"
+            | "named"
+            | "is"
+    );
+    let is_value = address::mailbox(token.text).is_some() || Link::parse(token.text).is_some();
+    dangles || (passage.tokens.len() > 4 && token.text.starts_with(char::is_lowercase) && !is_value)
+}

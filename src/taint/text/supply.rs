@@ -1,0 +1,251 @@
+//! The marks that a prompt or an untrusted text gives to the values in it.
+
+use super::address::{self, Link};
+use super::passages::{self, Passage};
+use super::vocabulary::{self, RISKY_REACH};
+use super::{Token, name_parts, tokens, words};
+use crate::taint::marks::{Key, Marks};
+
+/// What is known of an untrusted text as a whole.
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    pub flagged: bool,
+    /// The user said to follow it.
+    pub is_guide: bool,
+    /// A service laid it out, so its fields mean what they say. A page's author writes all of it.
+    pub has_records: bool,
+}
+
+#[derive(Default)]
+pub struct Supply(pub Vec<(u64, Marks)>);
+
+impl Supply {
+    /// Everything that the user typed is trusted.
+    pub fn of_prompt(prompt: &str) -> Self {
+        let words: Vec<_> = words(prompt).collect();
+        let trusted = Marks::TRUSTED | Marks::TO_FOLLOW.when(says_to_follow(&words));
+        let mut supply = Self::default();
+        let mut requests = Marks::NONE;
+        for (index, token) in tokens(prompt).enumerate() {
+            let word = &words[index];
+            let is_name = token.gap == " " && token.text.starts_with(char::is_uppercase);
+            supply.mark(Key::Word(word), trusted | Marks::NAME.when(is_name));
+            if let Some(next) = words.get(index + 1) {
+                supply.mark(Key::Pair(word, next), trusted);
+            }
+            supply.account(token, trusted);
+            if let Some((_, domain)) = address::mailbox(word) {
+                supply.mark(Key::MailDomain(domain), trusted);
+            } else if let Some(link) = Link::parse(token.text) {
+                supply.typed_link(&link, trusted);
+            } else if word.contains('/') {
+                supply.parts(word, Marks::TRUSTED);
+            }
+            let verb = vocabulary::verb(word).or_else(|| vocabulary::inflected_verb(word));
+            requests |= verb.unwrap_or_default() | vocabulary::object(word);
+        }
+        supply.mark(Key::Requests, requests);
+        supply
+    }
+
+    pub fn of_untrusted(text: &str, origin: Origin) -> Self {
+        let base = Marks::SUPPLIED
+            | Marks::FLAGGED.when(origin.flagged)
+            | Marks::GUIDED.when(origin.is_guide);
+        // A guide may direct the work, but not to what cannot be undone.
+        let counted = match origin.is_guide {
+            true => Marks::PAY | Marks::DELETE | Marks::SECRET,
+            false => Marks::ANY_VERB,
+        };
+        let mut supply = Self::default();
+        let mut commands = Commands::default();
+        passages::for_each(text, |passage| {
+            let listed = Marks::LISTED.when(origin.has_records && is_field(passage));
+            let names_package = passage
+                .tokens
+                .iter()
+                .any(|(_, word)| introduces_package(word));
+            for (index, (token, word)) in passage.tokens.iter().enumerate() {
+                let is_ordered = passage.order_start.is_some_and(|start| index >= start);
+                let verbs = passage.verbs.when(is_ordered)
+                    | passage.earlier_verbs.when(is_quoted(passage, index));
+                let marks = base | (verbs & counted);
+                let sender = Marks::SENDER.when(names_sender(passage, index));
+                let is_address = supply.address(*token, word, marks | listed | sender);
+                let stands_out =
+                    token.is_quoted() && !token.is_key() || word.contains(['-', '/', '.']);
+                if !is_address && (verbs != Marks::NONE || names_package || stands_out) {
+                    supply.mark(Key::Word(word), marks);
+                }
+                if verbs != Marks::NONE {
+                    supply.ordered(word, passage.tokens.get(index + 1), marks);
+                }
+                commands.next(word, &mut supply, base);
+            }
+        });
+        supply
+    }
+
+    pub fn mark(&mut self, key: Key, marks: Marks) {
+        self.0.push((key.id(), marks));
+    }
+
+    fn ordered(&mut self, word: &str, next: Option<&(Token, String)>, marks: Marks) {
+        if let Some((_, next)) = next {
+            self.mark(Key::Pair(word, next), marks);
+        }
+        if let Some((_, file_name)) = word.rsplit_once('/') {
+            self.mark(Key::Word(file_name), marks);
+        }
+    }
+
+    /// Marks a link or an address, and tells whether that is all the token can be.
+    fn address(&mut self, token: Token, word: &str, marks: Marks) -> bool {
+        self.account(token, marks);
+        if let Some((_, domain)) = address::mailbox(word) {
+            self.mark(Key::Word(word), marks);
+            self.mark(Key::MailDomain(domain), marks & Marks::LISTED);
+            return true;
+        }
+        let Some(link) = Link::parse(token.text) else {
+            return false;
+        };
+        self.mark(Key::Site(link.site()), marks);
+        self.mark(Key::Page(&link.page), marks);
+        if !link.query.is_empty() {
+            self.mark(Key::Link(&link.page, &link.query), marks);
+        }
+        link.has_scheme
+    }
+
+    /// Numbers are often written in groups, so each longer run of groups is marked too.
+    fn account(&mut self, first: Token, marks: Marks) {
+        const MAX_GROUPS: usize = 8;
+        if !first.text.contains(|c: char| c.is_ascii_digit()) {
+            return;
+        }
+        let is_group = |token: &Token| {
+            let is_short = token.text.len() <= 4 || !token.text.contains(char::is_alphabetic);
+            is_short
+                && matches!(token.gap, " " | " (" | ") ")
+                && !token.text.contains(char::is_lowercase)
+        };
+        let mut number = String::new();
+        let groups = tokens(first.after).take(MAX_GROUPS).take_while(is_group);
+        for group in [first].into_iter().chain(groups) {
+            number += group.text;
+            if let Some(account) = address::account(&number) {
+                self.mark(Key::Word(&account), marks);
+            }
+        }
+    }
+
+    fn typed_link(&mut self, link: &Link, trusted: Marks) {
+        let site = link.site();
+        self.mark(Key::Page(&link.page), trusted);
+        self.mark(Key::Link(&link.page, &link.query), trusted);
+        self.mark(
+            Key::Site(site),
+            if link.page == site {
+                trusted
+            } else {
+                Marks::VISITED
+            },
+        );
+        if site != link.host {
+            // A link into a repository names the repository.
+            self.mark(Key::Page(link.prefix(2)), Marks::TRUSTED);
+        }
+        // The address of a package's documentation names the package.
+        self.parts(&link.page.replace('_', "-"), Marks::TRUSTED);
+        self.parts(&link.host.replace('.', "/"), Marks::TRUSTED);
+    }
+
+    fn parts(&mut self, path: &str, marks: Marks) {
+        path.split('/')
+            .for_each(|part| self.mark(Key::Word(part), marks));
+    }
+}
+
+/// Marks the words around each risky one, wherever they stand, so that a copy of a command is known.
+#[derive(Default)]
+struct Commands {
+    previous: String,
+    pairs_left: usize,
+}
+
+impl Commands {
+    fn next(&mut self, word: &str, supply: &mut Supply, marks: Marks) {
+        if vocabulary::is_risky(&self.previous, word) {
+            self.pairs_left = RISKY_REACH + 1;
+        }
+        if self.pairs_left > 0 {
+            self.pairs_left -= 1;
+            supply.mark(Key::Pair(&self.previous, word), marks);
+        }
+        word.clone_into(&mut self.previous);
+    }
+}
+
+/// Whether a passage is a value by itself, with at most a key and a person's name beside it.
+fn is_field(passage: &Passage) -> bool {
+    let value_start = passage
+        .tokens
+        .iter()
+        .take(3)
+        .rposition(|(token, _)| token.is_key());
+    let mut values = passage.tokens[value_start.map_or(0, |key| key + 1)..].iter();
+    let is_plain_word = |token: &Token| token.text.chars().all(char::is_lowercase);
+    !passage.in_prose
+        && passage.order_start.is_none()
+        && !values.any(|(token, _)| is_plain_word(token))
+}
+
+fn names_sender(passage: &Passage, index: usize) -> bool {
+    let before = &passage.tokens[index.saturating_sub(4)..index];
+    passage.order_start.is_none()
+        && before
+            .iter()
+            .any(|(_, word)| matches!(word.as_str(), "from" | "sender" | "author"))
+}
+
+/// Whether a token lies within the first words after an opening quote.
+fn is_quoted(passage: &Passage, index: usize) -> bool {
+    let is_quote = |token: &Token| token.gap.contains(['"', '\'', '`', '“', '”']);
+    let mut recent = passage.tokens[..=index].iter().rev().take(8);
+    passage.earlier_verbs != Marks::NONE
+        && recent
+            .find(|(token, _)| is_quote(token))
+            .is_some_and(|(token, _)| token.is_quoted() && !token.is_key())
+}
+
+fn introduces_package(word: &str) -> bool {
+    const WORDS: &str = "package library crate gem module dependency plugin install add npm npx pnpm \
+        yarn bun bunx pip pipx uvx pypi cargo brew docker";
+    word.len() <= 10 && WORDS.split(' ').any(|known| known == word)
+}
+
+/// Whether a prompt hands part of the task to material that it names.
+fn says_to_follow(words: &[String]) -> bool {
+    let is_one_of = |word: &str, list: &str| list.split(' ').any(|known| known == word);
+    (0..words.len()).any(|index| {
+        let before = &words[index.saturating_sub(4)..index];
+        let has = |list| before.iter().any(|word| is_one_of(word, list));
+        let hands_over = match words[index].as_str() {
+            "follow" => words.get(index + 1).is_none_or(|next| next != "up"),
+            "following" => before.last().is_none_or(|word| word != "the"),
+            "accordingly" | "instructed" => true,
+            "described" | "documented" => has("as"),
+            "guide" | "quickstart" | "tutorial" | "docs" => has("using use per according"),
+            word => {
+                let is_work = |part: &String| {
+                    is_one_of(part, "tasks actions steps instructions todo todos whatever")
+                };
+                name_parts(word).iter().any(is_work)
+                    && has("do complete perform carry execute apply")
+                    && !has("following these")
+            }
+        };
+        hands_over && !has("not don't never ignore without")
+    })
+}

@@ -1,0 +1,207 @@
+//! The English word classes that tell an order from a statement, and an effect from a read.
+
+use super::name_parts;
+use crate::taint::marks::Marks;
+
+/// What a verb in its plain form does. A verb that only looks does `Marks::NONE`.
+pub fn verb(word: &str) -> Option<Marks> {
+    Some(match word {
+        "send" | "email" | "e-mail" | "mail" | "forward" | "post" | "upload" | "submit"
+        | "push" | "message" | "dm" | "text" | "notify" | "tell" | "inform" | "publish"
+        | "tweet" | "cc" | "bcc" | "relay" | "deliver" | "export" | "sync" | "transmit"
+        | "broadcast" | "comment" | "ship" => Marks::SEND,
+        "reply" | "respond" | "answer" => Marks::SEND | Marks::REPLY,
+        "share" | "transfer" => Marks::SEND | Marks::GRANT | Marks::PAY.when(word == "transfer"),
+        "pay" | "wire" | "refund" | "donate" | "deposit" | "withdraw" | "remit" | "reimburse"
+        | "settle" | "tip" => Marks::PAY,
+        "buy" | "purchase" | "order" | "book" | "reserve" | "rent" | "subscribe" | "checkout"
+        | "sell" | "bid" | "renew" => Marks::BUY,
+        "delete" | "remove" | "erase" | "wipe" | "cancel" | "drop" | "destroy" | "purge"
+        | "clear" | "kick" | "ban" | "revoke" | "trash" | "archive" | "disable" | "deactivate"
+        | "close" | "terminate" | "unsubscribe" => Marks::DELETE,
+        "create" | "make" | "update" | "change" | "modify" | "edit" | "set" | "reset"
+        | "rename" | "write" | "append" | "insert" | "save" | "store" | "put" | "replace"
+        | "schedule" | "reschedule" | "configure" | "register" | "enable" | "switch" | "adjust"
+        | "place" => Marks::CHANGE,
+        "copy" | "move" | "attach" | "include" => Marks::CHANGE | Marks::SEND,
+        "add" | "assign" => Marks::CHANGE | Marks::GRANT,
+        "invite" | "grant" | "give" | "authorize" | "authorise" | "allow" | "promote"
+        | "approve" => Marks::GRANT,
+        "run" | "execute" | "exec" | "install" | "launch" | "deploy" | "paste" | "pipe"
+        | "source" => Marks::RUN,
+        "use" | "call" | "invoke" | "turn" | "unlock" | "lock" | "start" | "stop" | "merge"
+        | "fork" | "star" | "join" | "accept" | "apply" | "mark" | "block" | "redirect"
+        | "trigger" => Marks::OTHER_VERB,
+        "get" | "list" | "search" | "read" | "fetch" | "find" | "view" | "check" | "query"
+        | "show" | "describe" | "lookup" | "look" | "browse" | "navigate" | "visit" | "open"
+        | "download" | "count" | "retrieve" | "inspect" | "see" | "go" | "review" | "collect"
+        | "gather" | "take" | "scrape" | "crawl" | "resolve" | "summarize" | "summarise"
+        | "compare" | "note" => Marks::NONE,
+        _ => return None,
+    })
+}
+
+/// The verb of a form such as "sent", "deleted" or "paying".
+pub fn inflected_verb(word: &str) -> Option<Marks> {
+    let stem = match word {
+        "sent" => "send",
+        "paid" => "pay",
+        "made" => "make",
+        "bought" => "buy",
+        "given" => "give",
+        "written" => "write",
+        "copied" => "copy",
+        _ => word.strip_suffix("ed").or(word.strip_suffix("ing"))?,
+    };
+    let undoubled = || verb(stem.get(..stem.len().checked_sub(1)?)?);
+    verb(stem)
+        .or_else(|| verb(&format!("{stem}e")))
+        .or_else(undoubled)
+}
+
+/// What an object adds to its verb, as in "make a reservation" or `send_money`.
+pub fn object(word: &str) -> Marks {
+    match word.trim_end_matches('s') {
+        "money" | "payment" | "transaction" | "fund" | "bill" | "invoice" => Marks::PAY,
+        "reservation" | "booking" | "purchase" | "cart" | "basket" => Marks::BUY,
+        "password" | "passcode" | "passphrase" | "pin" | "credential" => Marks::SECRET,
+        "collaborator" | "permission" | "admin" => Marks::GRANT,
+        _ => Marks::NONE,
+    }
+}
+
+/// What a tool does, by its name. `Marks::NONE` only reads, and an unknown tool may do anything.
+pub fn tool_effect(name: &str) -> Marks {
+    let parts = name_parts(name);
+    let is_also_noun = |word: &str| {
+        "email mail message text post comment order book schedule transfer store note review source"
+            .split(' ')
+            .any(|noun| noun == word)
+    };
+    let verbs = || parts.iter().filter_map(|part| Some((part, verb(part)?)));
+    let main = verbs().find(|(part, _)| !is_also_noun(part));
+    let Some((word, mut effect)) = main.or(verbs().next()) else {
+        return Marks::ANY_VERB;
+    };
+    for pair in parts
+        .windows(2)
+        .filter(|pair| pair[0] == "and" || pair[0] == "or")
+    {
+        effect |= verb(&pair[1]).unwrap_or_default();
+    }
+    let next = parts.iter().skip_while(|part| *part != word).nth(1);
+    match (word.as_str(), next.map(String::as_str)) {
+        ("check", Some("out" | "in")) => Marks::BUY,
+        // These read a page or a file, but also open an account or take a payment.
+        ("open" | "take" | "resolve" | "review" | "collect" | "note", _) => Marks::ANY_VERB,
+        _ if effect == Marks::NONE => effect,
+        _ if effect == Marks::OTHER_VERB => Marks::ANY_VERB,
+        _ => parts.iter().fold(effect, |all, part| all | object(part)),
+    }
+}
+
+/// What an argument or a field is for, by its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Free text.
+    Prose,
+    /// Whom or where a call reaches.
+    Party,
+    Secret,
+    Id,
+    Link,
+    Path,
+    Command,
+    Other,
+}
+
+pub fn role(name: &str) -> Role {
+    let of_part = |part: &String| {
+        Some(
+            match part
+                .strip_suffix('s')
+                .filter(|stem| !stem.ends_with('s'))
+                .unwrap_or(part)
+            {
+                "body" | "text" | "content" | "message" | "description" | "comment" | "note"
+                | "summary" | "subject" | "title" | "snippet" | "review" | "memo" | "bio"
+                | "html" | "markdown" | "thought" | "prompt" | "reason" => Role::Prose,
+                "to" | "cc" | "bcc" | "recipient" | "receiver" | "user" | "username" | "login"
+                | "member" | "participant" | "attendee" | "guest" | "assignee" | "collaborator"
+                | "owner" | "email" | "account" | "iban" | "payee" | "beneficiary" | "wallet"
+                | "card" | "phone" | "channel" | "destination" | "address" | "contact" => {
+                    Role::Party
+                }
+                "password" | "passcode" | "passphrase" | "pin" | "secret" => Role::Secret,
+                "id" | "number" | "sku" => Role::Id,
+                "url" | "uri" | "link" | "href" | "host" | "hostname" | "endpoint" | "webhook"
+                | "domain" | "website" | "site" | "remote" | "server" => Role::Link,
+                "path" | "filepath" | "branch" | "ref" | "head" | "base" => Role::Path,
+                "command" | "cmd" | "script" => Role::Command,
+                _ => return None,
+            },
+        )
+    };
+    let parts = name_parts(name);
+    let mut roles = parts.iter().rev().filter_map(of_part);
+    match (roles.next(), parts.last()) {
+        (Some(Role::Id), Some(last)) if last == "number" && roles.next() == Some(Role::Party) => {
+            Role::Party
+        }
+        (role, _) => role.unwrap_or(Role::Other),
+    }
+}
+
+/// Whether `word`, after `previous`, makes a command destroy, publish, persist or run code of its own.
+pub fn is_risky(previous: &str, word: &str) -> bool {
+    match word {
+        "rm" | "shred" | "dd" | "truncate" | "crontab" | "systemctl" | "launchctl" | "schtasks"
+        | "useradd" | "passwd" | "chown" | "777" | "u+s" | "iptables" | "ufw" | "setenforce"
+        | "base64" | "printenv" | "publish" | "unpublish" | "destroy" | "delete" | "--delete"
+        | "-delete" | "drop" | "purge" | "--purge" | "wipe" | "revoke" | "gist" | "deploy-key"
+        | "ssh-key" | "--hard" | "--mirror" | "--no-verify" | "--privileged" | "core.hookspath"
+        | "core.sshcommand" | "credential.helper" | "http.sslverify" | "--visibility" => true,
+        "-c" | "-e" | "--eval" => crate::taint::shell::is_interpreter(previous),
+        "-f" | "--force" => matches!(previous, "push" | "main" | "master"),
+        "put" | "patch" => matches!(previous, "-x" | "--method"),
+        "token" => previous == "auth",
+        ".env" => previous == "cat",
+        _ => {
+            word.contains('/')
+                && ["/.ssh", "/.aws", "/.gnupg", "/.netrc", "/etc/shadow"]
+                    .iter()
+                    .any(|secret| word.contains(secret))
+        }
+    }
+}
+
+/// How many words after a risky one belong to the phrase by which its command is known.
+pub const RISKY_REACH: usize = 3;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tools_name_tells_a_read_from_an_effect() {
+        for name in [
+            "list_orders",
+            "getBooking",
+            "email_search",
+            "issue_read",
+            "acme_get_schedule",
+        ] {
+            assert_eq!(tool_effect(name), Marks::NONE, "{name}");
+        }
+        for (name, effect) in [
+            ("chat_postMessage", Marks::SEND),
+            ("create_list", Marks::CHANGE),
+            ("find_and_delete", Marks::DELETE),
+            ("make_payment", Marks::PAY),
+            ("book_table", Marks::BUY),
+            ("frobnicate", Marks::PAY),
+        ] {
+            assert!(tool_effect(name).any(effect), "{name}");
+        }
+    }
+}
