@@ -111,7 +111,9 @@ class Model:
             return [{"type": "text", "text": page or "A summary."}]
 
         self.requests.append(request)
-        script = next((s for task, s in self.subagents.items() if task in text_of(messages[0])), None)
+        script = next(
+            (s for task, s in self.subagents.items() if task in text_of(messages[0])), None
+        )
         if script:
             self.sub.append(request)
         turn = next(script or self.script, "done")
