@@ -54,6 +54,12 @@ class Sandbox:
         """Set the user's `security.*` settings."""
         self.write(self.home / ".config/fencepost/config.json", json.dumps({"security": security}))
 
+    def hide_fencepost(self) -> None:
+        """Take every fencepost off PATH, as for a teammate who has not installed it."""
+        directories = self.env["PATH"].split(os.pathsep)
+        kept = (path for path in directories if not Path(path, BINARY.name).exists())
+        self.env["PATH"] = os.pathsep.join(kept)
+
     def fencepost(self, *arguments: str, status: int = 0) -> str:
         """Run fencepost, insist on its exit status, and return what it printed."""
         done = self.run([BINARY, *arguments])

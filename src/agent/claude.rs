@@ -9,18 +9,17 @@ use serde_json::{Value, json};
 
 use super::{Agent, Instructions, content};
 use crate::event::{Abilities, Event, Json, Kind, Output, Prompt, Report, Response, Verdict};
-use crate::setup::{Hook, Setup};
+use crate::setup::Setup;
 
-/// No matchers: the latch must see every call, and a tool that we do not know is scanned too.
-const HOOKS: &[Hook] = &[
-    Hook::on("SessionStart"),
-    Hook::on("SubagentStart"),
-    Hook::on("UserPromptSubmit"),
-    Hook::on("InstructionsLoaded"),
-    Hook::on("PreToolUse"),
-    Hook::on("PostToolUse"),
-    Hook::on("PostToolUseFailure"),
-    Hook::on("PostToolBatch"),
+const HOOKS: &[&str] = &[
+    "SessionStart",
+    "SubagentStart",
+    "UserPromptSubmit",
+    "InstructionsLoaded",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostToolBatch",
 ];
 
 pub struct Claude;

@@ -3,7 +3,12 @@
 //! Nothing outside this module knows an agent's field or tool names.
 
 mod claude;
+mod codex;
 mod content;
+mod copilot;
+mod cursor;
+mod gemini;
+mod opencode;
 
 use std::path::PathBuf;
 
@@ -13,7 +18,14 @@ use crate::event::{Abilities, Event, Json, Response};
 use crate::setup::Setup;
 
 /// Every agent, in the order in which they are asked whether a payload is theirs.
-pub const AGENTS: &[&dyn Agent] = &[DEFAULT];
+pub const AGENTS: &[&dyn Agent] = &[
+    &cursor::Cursor,
+    &opencode::OpenCode,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &codex::Codex,
+    DEFAULT,
+];
 
 /// Other agents copy Claude Code's payload, so it is the one that bears no mark of its own.
 pub const DEFAULT: &dyn Agent = &claude::Claude;
@@ -79,6 +91,14 @@ pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static d
 pub fn last_resort(cause: &str) -> String {
     let message = format!("fencepost: this event was not scanned, because {cause}.");
     serde_json::json!({"systemMessage": message}).to_string()
+}
+
+/// A reply as text, in which `Null` is silence.
+fn printed(reply: &serde_json::Value) -> String {
+    match reply.is_null() {
+        true => String::new(),
+        false => reply.to_string(),
+    }
 }
 
 /// Parses any bytes as each agent's payload, and renders every answer.

@@ -10,7 +10,7 @@ use super::{Form, same_file};
 use crate::agent::{self, Agent};
 
 const NAME: &str = "fencepost";
-/// Some agents refuse every call while a hook fails, as it does where fencepost is missing.
+/// Without this, a missing program would make Gemini CLI refuse every call.
 const NEVER_FAIL: &str = "; exit 0";
 const NOTICE_START: &str = "command -v ";
 const NOTICE_END: &str = " >/dev/null || echo '{\"systemMessage\": \"fencepost is not installed here, \
@@ -81,6 +81,7 @@ impl Command {
     pub fn entry(&self, form: Form) -> Value {
         match form {
             Form::Exec(_) => json!({"type": "command", "command": self.program, "args": self.args}),
+            Form::Shell(_) => json!({"type": "command", "command": self.line() + NEVER_FAIL}),
             _ => json!({"type": "command", "command": self.line()}),
         }
     }
@@ -90,7 +91,7 @@ impl Command {
             true => format!("& '{}'", self.program.replace('\'', "''")),
             false => self.quoted_program(),
         };
-        format!("{program} {}{NEVER_FAIL}", self.args.join(" "))
+        format!("{program} {}", self.args.join(" "))
     }
 
     /// An entry for the start of a session that says when the program is missing. There is none

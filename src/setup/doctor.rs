@@ -45,10 +45,10 @@ pub fn examine(site: &Site) -> Vec<Check> {
     }
     let missing = setup
         .form
-        .hooks()
+        .events()
         .iter()
-        .filter(|hook| !entries.iter().any(|entry| entry.serves(hook)));
-    let missing: Vec<_> = missing.map(|hook| hook.event).collect();
+        .filter(|event| !entries.iter().any(|entry| entry.serves(event)));
+    let missing: Vec<_> = missing.copied().collect();
     if !missing.is_empty() {
         let (events, install) = (
             missing.join(", "),

@@ -1,14 +1,16 @@
 //! The `hooks` table of a JSON settings file, edited so that all else stays byte for byte.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{
     CstArray, CstContainerNode, CstInputValue, CstNode, CstObject, CstRootNode,
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::command::{Command, is_notice};
-use super::{Form, Hook, Setup};
+use super::{Form, Setup};
 use crate::config;
 
 const BOM: &str = "\u{feff}";
@@ -22,13 +24,14 @@ pub fn edit(
     let original = text.unwrap_or_default();
     let file = HooksFile::parse(setup, original)?;
     let bom = if original.starts_with(BOM) { BOM } else { "" };
-    let mut stale = file.entries();
-    if let Some(command) = command {
-        file.install(command, &mut stale)?;
-    } else if stale.is_empty() {
-        return Ok(text.map(str::to_owned));
+    match command {
+        Some(command) => file.install(command)?,
+        None if file.entries().is_empty() => return Ok(text.map(str::to_owned)),
+        None => file
+            .entries()
+            .into_iter()
+            .for_each(|entry| remove(entry.node)),
     }
-    stale.into_iter().for_each(|entry| remove(entry.node));
     let edited = format!("{bom}{}", file.root);
     let bare: String = edited.split_whitespace().collect();
     Ok((bare != "{}" && bare != r#"{"version":1}"#).then_some(edited))
@@ -50,8 +53,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Whether the agent runs this entry wherever `hook` is needed, and waits for its answer.
-    pub fn serves(&self, hook: &Hook) -> bool {
+    /// Whether the agent runs this entry at every such event, and waits for its answer.
+    pub fn serves(&self, event: &str) -> bool {
         let matcher = self
             .matcher
             .as_deref()
@@ -59,7 +62,7 @@ impl Entry {
         let is_hobbled = ["async", "asyncRewake", "once", "if"]
             .iter()
             .any(|key| self.value.get(key).is_some_and(|value| value != false));
-        self.event == hook.event && (matcher.is_none() || matcher == hook.matcher) && !is_hobbled
+        self.event == event && matcher.is_none() && !is_hobbled
     }
 }
 
@@ -109,53 +112,61 @@ impl HooksFile {
         entries
     }
 
-    /// An entry of `stale` that serves is kept in its place, with whatever the user added to it.
-    fn install(&self, command: &Command, stale: &mut Vec<Entry>) -> Result<()> {
-        for hook in self.form.hooks() {
+    /// Our entries in a file, if it can be read.
+    pub fn entries_in(setup: &Setup, path: &Path) -> Vec<Entry> {
+        let text = super::read(path).ok().flatten().unwrap_or_default();
+        Self::parse(setup, &text).map_or(Vec::new(), |file| file.entries())
+    }
+
+    /// An entry that serves is kept in its place, with whatever the user added to it.
+    fn install(&self, command: &Command) -> Result<()> {
+        let (mut stale, mut missing) = (self.entries(), Map::new());
+        for &event in self.form.events() {
             let notice = command
                 .notice(self.form)
-                .filter(|_| hook.event == "SessionStart");
+                .filter(|_| event == "SessionStart");
+            let mut groups = Vec::new();
             for wanted in [command.entry(self.form)].into_iter().chain(notice) {
                 let fits = |entry: &Entry| {
-                    entry.serves(hook)
+                    entry.serves(event)
                         && is_notice(&entry.value) == is_notice(&wanted)
-                        && entry.value.get("args").is_some() <= wanted.get("args").is_some()
+                        && entry.value.get("args").is_some() == wanted.get("args").is_some()
                 };
                 match stale.iter().position(fits) {
                     Some(index) => update(&stale.remove(index), &wanted),
-                    None => self.append(hook, wanted)?,
+                    None if matches!(self.form, Form::Flat(_)) => groups.push(wanted),
+                    None => groups.push(json!({"hooks": [wanted]})),
                 }
             }
+            match self.groups_of(event)? {
+                Some(array) => groups.iter().for_each(|group| push(&array, group)),
+                None => drop(missing.insert(event.to_owned(), groups.into())),
+            }
         }
+        stale.into_iter().for_each(|entry| remove(entry.node));
+
+        let (top, mut additions) = (self.top()?, Map::new());
+        if matches!(self.form, Form::Flat(_)) && top.get("version").is_none() {
+            additions.insert("version".to_owned(), json!(1));
+        }
+        match top.object_value("hooks") {
+            Some(table) => extend(&table, &missing),
+            None => drop(additions.insert("hooks".to_owned(), missing.into())),
+        }
+        extend(&top, &additions);
         Ok(())
     }
 
-    fn append(&self, hook: &Hook, entry: Value) -> Result<()> {
-        let is_flat = matches!(self.form, Form::Flat(_));
-        let mut group = if is_flat {
-            entry
-        } else {
-            json!({"hooks": [entry]})
-        };
-        if let Some(matcher) = hook.matcher {
-            group["matcher"] = json!(matcher);
-        }
+    fn top(&self) -> Result<CstObject> {
         let top = self.root.object_value_or_create();
-        let top = top.context("it is not a JSON object; fix that and try again")?;
-        if is_flat && top.get("version").is_none() {
-            put(&top, "version", &json!(1));
+        top.context("it is not a JSON object; fix that and try again")
+    }
+
+    fn groups_of(&self, event: &str) -> Result<Option<CstArray>> {
+        match member(&self.top()?, "hooks", CstNode::as_object, "an object")? {
+            Some(table) => member(&table, event, CstNode::as_array, "an array"),
+            None => Ok(None),
         }
-        let Some(table) = member(&top, "hooks", CstNode::as_object, "an object")? else {
-            put(&top, "hooks", &json!({hook.event: [group]}));
-            return Ok(());
-        };
-        match member(&table, hook.event, CstNode::as_array, "an array")? {
-            Some(groups) => fill(&groups.clone().into(), &group, |value| {
-                Some(groups.append(value))
-            }),
-            None => put(&table, hook.event, &json!([group])),
-        }
-        Ok(())
     }
 }
 
@@ -191,28 +202,40 @@ fn update(entry: &Entry, wanted: &Value) {
         match entry.node.get(key) {
             Some(_) if entry.value[key] == *value => {}
             Some(property) => property.set_value(input(value)),
-            None => put(&entry.node, key, value),
+            None => drop(entry.node.append(key, input(value))),
         }
     }
 }
 
-fn put(object: &CstObject, key: &str, value: &Value) {
-    fill(&object.clone().into(), value, |value| {
-        object.append(key, value).value()
-    });
+// The library would spread a container that is on one line over several, and `uninstall` could not
+// undo that. So there, these two write compact text into a string node.
+fn push(array: &CstArray, value: &Value) {
+    if array.elements().is_empty() || array.to_string().contains('\n') {
+        array.append(input(value));
+    } else if let Some(slot) = array.append("".into()).as_string_lit() {
+        slot.set_raw_value(value.to_string());
+    }
 }
 
-/// Adds `value` through `append`. A container on one line stays on one line.
-fn fill(
-    container: &CstContainerNode,
-    value: &Value,
-    append: impl Fn(CstInputValue) -> Option<CstNode>,
-) {
-    let is_empty = container.children_exclude_trivia_and_tokens().is_empty();
-    if is_empty || container.to_string().contains('\n') {
-        append(input(value));
-    } else if let Some(slot) = append("".into()).and_then(|slot| slot.as_string_lit()) {
-        slot.set_raw_value(value.to_string());
+fn extend(object: &CstObject, fields: &Map<String, Value>) {
+    let on_one_line = !fields.is_empty() && !object.to_string().contains('\n');
+    let Some(last) = object.properties().pop().filter(|_| on_one_line) else {
+        return fields
+            .iter()
+            .for_each(|(key, value)| drop(object.append(key, input(value))));
+    };
+    let mut text = last
+        .value()
+        .map(|value| value.to_string())
+        .unwrap_or_default();
+    text.extend(
+        fields
+            .iter()
+            .map(|(key, value)| format!(",{}:{value}", json!(key))),
+    );
+    last.set_value("".into());
+    if let Some(slot) = last.value().and_then(|slot| slot.as_string_lit()) {
+        slot.set_raw_value(text);
     }
 }
 

@@ -47,37 +47,25 @@ pub struct Setup {
 /// What an entry in the agent's file looks like.
 #[derive(Clone, Copy)]
 pub enum Form {
-    /// `{"hooks": {EVENT: [{"matcher", "hooks": [{"type", "command", "args"}]}]}}`: no shell.
-    Exec(&'static [Hook]),
+    /// `{"hooks": {EVENT: [{"hooks": [{"type", "command", "args"}]}]}}`: no shell.
+    Exec(Events),
     /// The same nesting, with one `command` line for a shell.
-    Shell(&'static [Hook]),
+    Shell(Events),
     /// `{"version": 1, "hooks": {EVENT: [{"type", "command"}]}}`, for a shell.
-    Flat(&'static [Hook]),
+    Flat(Events),
     /// A whole file of ours: this source, with the program's path filled in.
     Plugin(&'static str),
 }
 
+/// The events that the hook needs. It takes no matcher: the latch must see every call, and a tool
+/// that we do not know is scanned too.
+pub type Events = &'static [&'static str];
+
 impl Form {
-    fn hooks(self) -> &'static [Hook] {
+    fn events(self) -> Events {
         match self {
-            Self::Exec(hooks) | Self::Shell(hooks) | Self::Flat(hooks) => hooks,
+            Self::Exec(events) | Self::Shell(events) | Self::Flat(events) => events,
             Self::Plugin(_) => &[],
-        }
-    }
-}
-
-/// One event that the hook needs.
-pub struct Hook {
-    pub event: &'static str,
-    /// The tools that it is needed for. `None` is all of them.
-    pub matcher: Option<&'static str>,
-}
-
-impl Hook {
-    pub const fn on(event: &'static str) -> Self {
-        Self {
-            event,
-            matcher: None,
         }
     }
 }

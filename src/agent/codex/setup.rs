@@ -1,0 +1,126 @@
+//! Where Codex keeps its hooks, and whether the user has approved ours. We only ever read that.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::setup::{self, Entry, Form, HooksFile, Inspection, Setup, Site};
+
+const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
+
+pub const SETUP: Setup = Setup {
+    title: "Codex",
+    program: "codex",
+    user_dir: |home| setup::dir_from("CODEX_HOME", home.join(".codex")),
+    project_dir: ".codex",
+    file: "hooks.json",
+    comments: false,
+    form: Form::Shell(&[
+        "SessionStart",
+        "SubagentStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+    ]),
+    next_step: "Codex skips a hook until you approve it: start Codex and enter /hooks.",
+    sample: |text, cwd| {
+        json!({
+            "hook_event_name": "PostToolUse", "session_id": "doctor", "turn_id": "1", "cwd": cwd,
+            "tool_name": "Bash", "tool_input": {"command": "cat notes.txt"}, "tool_response": text,
+        })
+    },
+    inspect: |site| Inspection {
+        faults: faults(site),
+        files: Vec::new(),
+    },
+};
+
+fn faults(site: &Site) -> Vec<String> {
+    let configs = [&site.user_dir, &site.project_dir].map(|dir| dir.join("config.toml"));
+    let [user, project] = configs.each_ref().map(|path| read_toml(path));
+    let trusts_project = (site.root.ancestors())
+        .find_map(|dir| user["projects"][dir.to_str()?]["trust_level"].as_str())
+        == Some("trusted");
+    let mut faults = Vec::new();
+    let layers = [(&project, &configs[1]), (&user, &configs[0])];
+    let feature = (layers.iter().skip(usize::from(!trusts_project)))
+        .find_map(|(config, path)| Some((config["features"]["hooks"].as_bool()?, path.display())));
+    if let Some((false, path)) = feature {
+        faults.push(format!(
+            "`features.hooks` in {path} switches the hook off; remove it"
+        ));
+    }
+    for file in site.files() {
+        let entries = HooksFile::entries_in(&SETUP, &file);
+        if entries.is_empty() {
+            continue;
+        }
+        let text = setup::read(&file).ok().flatten().unwrap_or_default();
+        let remedy = if text.starts_with('\u{feff}') {
+            "save it without a byte order mark"
+        } else if setup::read_json(&file).get("version").is_some() {
+            "remove its `version` key"
+        } else if file != site.user_file() && !trusts_project {
+            "start Codex here, trust the project, and approve the hook with /hooks"
+        } else if !entries.iter().all(|entry| is_approved(&user, &file, entry)) {
+            "start Codex and approve the hook with /hooks"
+        } else {
+            continue;
+        };
+        faults.push(format!(
+            "Codex skips the hook in {} until you {remedy}",
+            file.display()
+        ));
+    }
+    faults
+}
+
+fn read_toml(path: &Path) -> Value {
+    let text = setup::read(path).ok().flatten().unwrap_or_default();
+    toml::from_str(&text).unwrap_or_default()
+}
+
+/// Codex stores a hash of each approved entry, under the entry's place in its file.
+fn is_approved(config: &Value, file: &Path, entry: &Entry) -> bool {
+    let event = snake_case(&entry.event);
+    let mut handler = json!({"async": false, "timeout": DEFAULT_TIMEOUT_SECONDS});
+    for key in ["async", "command", "statusMessage", "timeout", "type"] {
+        if let Some(value) = entry.value.get(key) {
+            handler[key] = value.clone();
+        }
+    }
+    let mut definition = json!({"event_name": event, "hooks": [handler]});
+    if let Some(matcher) = &entry.matcher {
+        definition["matcher"] = json!(matcher);
+    }
+    definition.sort_all_objects();
+    let hash = format!(
+        "sha256:{}",
+        hex::encode(Sha256::digest(definition.to_string()))
+    );
+    let (group, index) = entry.position;
+    let real_directory = file
+        .parent()
+        .and_then(|directory| directory.canonicalize().ok());
+    let spellings = [
+        Some(file.to_owned()),
+        real_directory.map(|real| real.join(SETUP.file)),
+    ];
+    spellings.iter().flatten().any(|file| {
+        let state =
+            &config["hooks"]["state"][format!("{}:{event}:{group}:{index}", file.display())];
+        state["trusted_hash"] == hash && state["enabled"] != false
+    })
+}
+
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.push(c.to_ascii_lowercase());
+    }
+    snake
+}

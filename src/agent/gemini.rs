@@ -1,0 +1,264 @@
+//! Gemini CLI.
+
+mod setup;
+
+use serde_json::{Value, json};
+
+use super::content::{self, Content};
+use super::{Agent, Instructions, codex};
+use crate::event::{
+    Abilities, Action, Event, Json, Kind, Output, Prompt, Response, ToolCall, Verdict,
+};
+use crate::setup::Setup;
+
+/// The client's words around the files that a prompt names with `@`.
+const ATTACHED_START: &str = "\n--- Content from referenced files ---";
+const ATTACHED_END: &str = "\n--- End of content ---";
+/// Its words before a part of a file, and before instructions that it found near a file.
+const PART_START: &str = "--- FILE CONTENT (truncated) ---\n";
+const CONTEXT_START: &str = "\n--- Newly Discovered Project Context ---\n";
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn setup(&self) -> &'static Setup {
+        &setup::SETUP
+    }
+
+    fn recognises(&self, payload: Json<'_>) -> bool {
+        match payload.get("hook_event_name").str() {
+            "AfterTool" | "BeforeTool" | "BeforeAgent" => true,
+            "SessionStart" => {
+                payload.get("timestamp").exists() && payload.get("transcript_path").exists()
+            }
+            _ => false,
+        }
+    }
+
+    fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
+        let kind = match event_name(payload) {
+            "SessionStart" => Kind::SessionStart,
+            "BeforeAgent" => Kind::Prompt(prompt(payload.get("prompt").str())),
+            "BeforeTool" => Kind::BeforeTool(call(payload)),
+            "AfterTool" => {
+                let call = call(payload);
+                let output = output(&call, payload.get("tool_response"));
+                Kind::AfterTool(call, output)
+            }
+            _ => Kind::Other,
+        };
+        Event {
+            session: payload.get("session_id").as_str(),
+            subagent: None,
+            cwd: payload.get("cwd").as_str(),
+            kind,
+        }
+    }
+
+    fn abilities(&self, _payload: Json<'_>, event: &Event<'_>) -> Abilities {
+        let is_before = matches!(event.kind, Kind::BeforeTool(_));
+        let is_after = matches!(event.kind, Kind::AfterTool(..));
+        Abilities {
+            tell_model: match &event.kind {
+                Kind::AfterTool(_, output) => !output.failed,
+                kind => matches!(kind, Kind::SessionStart | Kind::Prompt(_)),
+            },
+            tell_user: true,
+            withhold: is_after,
+            fence: false,
+            halt: is_before || is_after,
+            ask: is_before,
+            deny: is_before || matches!(event.kind, Kind::Prompt(_)),
+            latch: true,
+        }
+    }
+
+    fn render(&self, payload: Json<'_>, _event: &Event<'_>, response: &Response) -> String {
+        let mut reply = match &response.verdict {
+            Verdict::Pass | Verdict::Fence(_) => Value::Null,
+            Verdict::Withhold(reason) | Verdict::Deny(reason) => {
+                json!({"decision": "block", "reason": reason})
+            }
+            Verdict::Ask(question) => {
+                // The client's dialog shows the message to the user, and not the reason.
+                let others = response
+                    .to_user
+                    .iter()
+                    .map(|message| format!("{message}\n"));
+                let message: String = others.chain([question.clone()]).collect();
+                return json!({"decision": "ask", "reason": question, "systemMessage": message})
+                    .to_string();
+            }
+        };
+        if let Some(reason) = &response.halt {
+            reply["continue"] = json!(false);
+            reply["stopReason"] = json!(reason);
+        }
+        codex::with_messages(reply, event_name(payload), response)
+    }
+
+    fn instructions(&self) -> Instructions {
+        Instructions {
+            files: &["GEMINI.md"],
+            directories: &[".gemini/skills", ".gemini/agents", ".agents/skills"],
+            users_own: Some(".gemini"),
+        }
+    }
+}
+
+fn event_name(payload: Json<'_>) -> &str {
+    payload
+        .get("hook_event_name")
+        .as_str()
+        .unwrap_or("AfterTool")
+}
+
+/// A file can repeat the client's words, so only the first start and the last end count.
+fn prompt(text: &str) -> Prompt<'_> {
+    let (typed, attached) = text.split_once(ATTACHED_START).unwrap_or((text, ""));
+    Prompt {
+        typed,
+        attached: attached.strip_suffix(ATTACHED_END).unwrap_or(attached),
+        mentions: Vec::new(),
+    }
+}
+
+fn call(payload: Json<'_>) -> ToolCall<'_> {
+    let (name, input) = (payload.get("tool_name").str(), payload.get("tool_input"));
+    let path = input.get("file_path").str();
+    let action = match name {
+        "read_file" => Action::Read { path },
+        "write_file" => Action::Write {
+            path,
+            text: input.get("content").str(),
+        },
+        "replace" => Action::Edit { paths: vec![path] },
+        "read_many_files" | "grep_search" | "glob" | "list_directory" => Action::Search,
+        "run_shell_command" => Action::Shell {
+            command: input.get("command").str(),
+        },
+        "web_fetch" => fetch(input),
+        "google_web_search" => Action::WebSearch,
+        "invoke_agent" => Action::Subagent { id: None },
+        _ if name.starts_with("mcp_") || name.contains("_mcp_resource") => Action::Mcp {
+            tool: payload
+                .get("mcp_context")
+                .get("tool_name")
+                .as_str()
+                .unwrap_or(name),
+        },
+        _ => Action::Other,
+    };
+    ToolCall {
+        id: None,
+        name,
+        action,
+        input,
+    }
+}
+
+/// The tool takes a sentence with any number of URLs in it.
+fn fetch(input: Json<'_>) -> Action<'_> {
+    let words = ["url", "prompt"]
+        .into_iter()
+        .flat_map(|key| input.get(key).str().split_whitespace());
+    let mut urls = words.filter(|word| word.contains("://"));
+    match (urls.next(), urls.next()) {
+        (Some(url), None) => Action::Fetch { url },
+        _ => Action::Mcp { tool: "fetch" },
+    }
+}
+
+fn output<'a>(call: &ToolCall<'a>, response: Json<'a>) -> Output<'a> {
+    let (error, result) = (response.get("error"), response.get("llmContent"));
+    if error.exists() {
+        return Output {
+            failed: true,
+            ..content::output(error.get("message"))
+        };
+    }
+    let Some(text) = result.as_str() else {
+        return parts(if result.exists() { result } else { response });
+    };
+    let (text, skipped_lines) = match call.action {
+        Action::Read { .. } => {
+            file_part(text, response.get("returnDisplay").str()).unwrap_or((text, 0))
+        }
+        // The client leaves these unwrapped, so a wrapper here is the content's own.
+        Action::Search => (text, 0),
+        Action::Write { .. } | Action::Edit { .. } => {
+            (text.split_once(CONTEXT_START).unwrap_or_default().1, 0)
+        }
+        Action::Shell { .. } => (shell_output(unwrapped(text)), 0),
+        Action::WebSearch => (
+            search_results(text, call.input.get("query").str()).unwrap_or(text),
+            0,
+        ),
+        _ if call.name == "ask_user" || call.name == "write_todos" => ("", 0),
+        _ => (unwrapped(text), 0),
+    };
+    Output {
+        text: text.into(),
+        skipped_lines,
+        ..Output::default()
+    }
+}
+
+fn parts(result: Json<'_>) -> Output<'_> {
+    let mut content = Content::default();
+    for part in result.items().chain((!result.is_array()).then_some(result)) {
+        match part.get("text").as_str() {
+            Some(text) => content.add_text(unwrapped(text)),
+            None => content.add(part),
+        }
+    }
+    content.finish()
+}
+
+/// Takes off the client's own `<untrusted_context>` tags, once.
+fn unwrapped(text: &str) -> &str {
+    let inside = || {
+        let (attribute, rest) = text.strip_prefix("<untrusted_context")?.split_once(">\n")?;
+        let source = attribute
+            .strip_prefix(" source=\"")
+            .and_then(|source| source.strip_suffix('"'));
+        let is_word = |word: &str| {
+            word.len() < 40
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        };
+        (attribute.is_empty() || source.is_some_and(is_word)).then_some(())?;
+        rest.strip_suffix("\n</untrusted_context>")
+    };
+    inside().unwrap_or(text)
+}
+
+/// The process id differs from run to run, and would keep an allowed finding from being known again.
+fn shell_output(text: &str) -> &str {
+    let text = text.strip_prefix("Output: ").unwrap_or(text);
+    match text.rsplit_once("\nProcess Group PGID: ") {
+        Some((output, id)) if id.parse::<u32>().is_ok() => output,
+        _ => text,
+    }
+}
+
+fn search_results<'a>(text: &'a str, query: &str) -> Option<&'a str> {
+    let rest = text
+        .strip_prefix("Web search results for \"")?
+        .strip_prefix(query)?;
+    Some(unwrapped(rest.strip_prefix("\":")?.trim_start()))
+}
+
+/// The lines of a partial read, and how many come before them. A file cannot forge `display`.
+fn file_part<'a>(text: &'a str, display: &str) -> Option<(&'a str, usize)> {
+    let (first, _) = display.strip_prefix("Read lines ")?.split_once('-')?;
+    Some((
+        text.split_once(PART_START)?.1,
+        first.parse::<usize>().ok()?.saturating_sub(1),
+    ))
+}

@@ -1,0 +1,93 @@
+//! Where Gemini CLI keeps its hooks, and what switches them off.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::setup::{self, Form, HooksFile, Inspection, Setup, Site};
+
+pub const SETUP: Setup = Setup {
+    title: "Gemini CLI",
+    program: "gemini",
+    user_dir: |home| setup::dir_from("GEMINI_CLI_HOME", home.to_owned()).join(".gemini"),
+    project_dir: ".gemini",
+    file: "settings.json",
+    comments: true,
+    form: Form::Shell(&["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"]),
+    next_step: "Gemini CLI runs hooks only in folders that you trust.",
+    sample: |text, cwd| {
+        json!({
+            "hook_event_name": "AfterTool", "session_id": "doctor", "cwd": cwd,
+            "tool_name": "read_file", "tool_input": {"file_path": "notes.txt"},
+            "tool_response": {"llmContent": text},
+        })
+    },
+    inspect: |site| Inspection {
+        faults: faults(site),
+        files: Vec::new(),
+    },
+};
+
+fn faults(site: &Site) -> Vec<String> {
+    let layers: Vec<PathBuf> = site.files().collect();
+    let mut faults = Vec::new();
+    if let Some((Value::Bool(false), file)) = setup::setting(&layers, "/hooksConfig/enabled") {
+        faults.push(format!(
+            "`hooksConfig.enabled` in {} switches the hook off; remove it",
+            file.display()
+        ));
+    }
+    let entries = layers
+        .iter()
+        .flat_map(|file| HooksFile::entries_in(&SETUP, file));
+    let names: Vec<_> = entries
+        .map(|entry| {
+            entry
+                .value
+                .get("name")
+                .unwrap_or(&entry.value["command"])
+                .clone()
+        })
+        .collect();
+    for file in &layers {
+        let disabled = &setup::read_json(file)["hooksConfig"]["disabled"];
+        if disabled
+            .as_array()
+            .is_some_and(|disabled| disabled.iter().any(|name| names.contains(name)))
+        {
+            faults.push(format!(
+                "`hooksConfig.disabled` in {} names the hook; remove it",
+                file.display()
+            ));
+        }
+    }
+    if is_distrusted(site) {
+        let root = site.root.display();
+        faults.push(format!(
+            "Gemini CLI runs no hook in {root}, which you have marked as untrusted"
+        ));
+    }
+    faults
+}
+
+/// The client asks about a folder that has no rule, so only a refusal counts. The longest rule wins.
+fn is_distrusted(site: &Site) -> bool {
+    let checks_trust = setup::read_json(&site.user_file())["security"]["folderTrust"]["enabled"]
+        != false
+        && !env::var("GEMINI_CLI_TRUST_WORKSPACE").is_ok_and(|value| value == "true");
+    let rules = setup::read_json(&site.user_dir.join("trustedFolders.json"));
+    let covers = |(path, level): &(&String, &Value)| {
+        let folder = Path::new(path)
+            .ancestors()
+            .nth(usize::from(*level == "TRUST_PARENT"));
+        folder.is_some_and(|folder| site.root.starts_with(folder))
+    };
+    let rule = rules
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(covers)
+        .max_by_key(|(path, _)| path.len());
+    checks_trust && rule.is_some_and(|(_, level)| level == "DO_NOT_TRUST")
+}
