@@ -69,9 +69,9 @@ def test_a_denial_stands_in_for_a_question_until_the_user_approves(agent, sandbo
     command = agent.shell("echo '{}' > .fencepost.json")
     denied = agent.run(command, command)
     assert not (sandbox.project / ".fencepost.json").exists()
-    approval = re.search(r"approve [0-9a-f]{12}", denied.sent)
-    assert approval
-    agent.run(command, prompt=approval[0], resume=True)
+    request = re.search(r"request ([0-9a-f]{12})", denied.sent)
+    assert request
+    agent.run(command, prompt=f"approve {request[1]}", resume=True)
     assert (sandbox.project / ".fencepost.json").exists()
 
 

@@ -4,7 +4,7 @@ mod setup;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Instructions, content};
+use super::{Agent, Instructions, required};
 use crate::event::{Abilities, Action, Event, Json, Kind, Prompt, Response, ToolCall, Verdict};
 use crate::setup::Setup;
 
@@ -41,9 +41,7 @@ impl Agent for Codex {
                 ..Prompt::default()
             }),
             "PreToolUse" => Kind::BeforeTool(call(payload)),
-            "PostToolUse" => {
-                Kind::AfterTool(call(payload), content::output(payload.get("tool_response")))
-            }
+            "PostToolUse" => Kind::AfterTool(call(payload), required(payload.get("tool_response"))),
             _ => Kind::Other,
         };
         Event {
@@ -81,6 +79,10 @@ impl Agent for Codex {
             directories: &[".agents/skills", ".codex/skills"],
             users_own: Some(".codex"),
         }
+    }
+
+    fn foreign_dirs(&self) -> &'static [&'static str] {
+        &["sessions", "plugins", "worktrees"]
     }
 }
 

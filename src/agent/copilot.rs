@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use super::{Agent, content};
+use super::{Agent, content, required};
 use crate::event::{Abilities, Action, Event, Json, Kind, Output, Response, ToolCall};
 use crate::setup::{self, Form, Inspection, Setup};
 
@@ -50,12 +50,12 @@ impl Agent for Copilot {
         let call = call(payload);
         let kind = if matches!(call.name, "create" | "edit" | "Write" | "Edit") && !error.exists() {
             Kind::Other
-        } else if result.exists() || !self.recognises(payload) {
+        } else if result.exists()
+            || !self.recognises(payload)
+            || payload.get("hook_event_name").str() == "PostToolUse"
+        {
             let text = either(result, "textResultForLlm", "text_result_for_llm");
-            Kind::AfterTool(
-                call,
-                content::output(if text.exists() { text } else { result }),
-            )
+            Kind::AfterTool(call, required(if text.exists() { text } else { result }))
         } else if error.exists() && !call.name.is_empty() {
             Kind::AfterTool(
                 call,

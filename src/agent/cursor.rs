@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Agent, content};
+use super::{Agent, content, required};
 use crate::event::{Abilities, Action, Document, Event, Json, Kind, Output, Response, ToolCall};
 use crate::setup::{Form, Inspection, Setup};
 
@@ -59,7 +59,7 @@ impl Agent for Cursor {
                     action,
                     input: Json::default(),
                 };
-                Kind::AfterTool(call, content::output(payload.get("content")))
+                Kind::AfterTool(call, required(payload.get("content")))
             }
             "postToolUseFailure" | "PostToolUseFailure" => {
                 let error = content::output(payload.get("error_message"));
@@ -144,7 +144,7 @@ fn after_tool(payload: Json<'_>) -> Kind<'_> {
     let inner = Document::parse(given.str().into());
     let output = match inner.fault {
         _ if call.name == "Write" => Output::default(),
-        Some(_) => content::output(given),
+        Some(_) => required(given),
         None => {
             let Output {
                 text, has_media, ..

@@ -5,7 +5,7 @@ mod setup;
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
-use super::{Agent, Instructions, codex};
+use super::{Agent, Instructions, codex, required};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Response, ToolCall, Verdict,
 };
@@ -108,6 +108,10 @@ impl Agent for Gemini {
             users_own: Some(".gemini"),
         }
     }
+
+    fn foreign_dirs(&self) -> &'static [&'static str] {
+        &["tmp", "history", "extensions"]
+    }
 }
 
 fn event_name(payload: Json<'_>) -> &str {
@@ -182,7 +186,11 @@ fn output<'a>(call: &ToolCall<'a>, response: Json<'a>) -> Output<'a> {
         };
     }
     let Some(text) = result.as_str() else {
-        return parts(if result.exists() { result } else { response });
+        return if result.exists() {
+            parts(result)
+        } else {
+            required(response)
+        };
     };
     let (text, skipped_lines) = match call.action {
         Action::Read { .. } => {

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 pub use content::mentions;
 
-use crate::event::{Abilities, Event, Json, Response};
+use crate::event::{Abilities, Event, Json, Output, Response};
 use crate::setup::Setup;
 
 /// Every agent, in the order in which they are asked whether a payload is theirs.
@@ -91,6 +91,14 @@ pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static d
 pub fn last_resort(cause: &str) -> String {
     let message = format!("fencepost: this event was not scanned, because {cause}.");
     serde_json::json!({"systemMessage": message}).to_string()
+}
+
+/// The output in a field that the payload has to have.
+fn required(field: Json<'_>) -> Output<'_> {
+    Output {
+        is_missing: field.is_missing(),
+        ..content::output(field)
+    }
 }
 
 /// A reply as text, in which `Null` is silence.

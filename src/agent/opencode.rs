@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
-use super::{Agent, Instructions, codex};
+use super::{Agent, Instructions, codex, required};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Report, Response, ToolCall, Verdict,
 };
@@ -63,7 +63,7 @@ impl Agent for OpenCode {
             // A subagent's prompt comes from its parent, and must not pass for the user's word.
             "chat.message" if subagent.is_some() => Kind::Other,
             "chat.message" => message(result.get("parts")),
-            _ if result.get("args").exists() => {
+            hook if hook == "tool.execute.before" || result.get("args").exists() => {
                 Kind::BeforeTool(call(input, result.get("args"), result))
             }
             _ => {
@@ -128,6 +128,10 @@ impl Agent for OpenCode {
             ],
             users_own: Some(".config/opencode"),
         }
+    }
+
+    fn foreign_dirs(&self) -> &'static [&'static str] {
+        &["node_modules"]
     }
 }
 
@@ -196,7 +200,7 @@ fn call<'a>(input: Json<'a>, args: Json<'a>, result: Json<'a>) -> ToolCall<'a> {
 
 fn output<'a>(tool: &str, result: Json<'a>) -> Output<'a> {
     let Some(text) = result.get("output").as_str() else {
-        return content::output(result);
+        return required(result);
     };
     let (metadata, mut content) = (result.get("metadata"), Content::default());
     let file = metadata.get("display");
