@@ -55,7 +55,11 @@ impl Ledger {
         change: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T> {
         let Database { connection, path } = self.database()?;
-        let value = transaction(connection, change).map_err(|error| Error::new(path, error))?;
+        let value = transaction(connection, change).map_err(|error| {
+            // Waits must not add up to the agent's timeout, past which it ignores the hook.
+            let _ = connection.busy_timeout(Duration::ZERO);
+            Error::new(path, error)
+        })?;
         let journal = fs::metadata(path.with_extension("db-wal"));
         if journal.is_ok_and(|journal| journal.len() > MAX_JOURNAL_BYTES) {
             self.fold_journal_on_close();

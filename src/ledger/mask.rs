@@ -15,7 +15,10 @@ const MAX_SOURCE: usize = 512;
 const MARGIN: usize = 512;
 
 /// A name with one of these in it names a secret.
-const SECRET_NAMES: &str = "pass pwd secret token key auth bearer credential cookie private dsn";
+const SECRET_NAMES: &str =
+    "pass pwd secret token key auth bearer credential cookie private dsn mnemonic seed";
+/// These contain one of those by accident, and often introduce the very text that was flagged.
+const PLAIN_NAMES: [&str; 4] = ["author", "authors", "keywords", "passage"];
 /// Options that commonly take a password.
 const SECRET_OPTIONS: [&str; 6] = ["-p", "-P", "-u", "-a", "-w", "--user"];
 /// After these, the next word is a secret even with no `=` or `:` between.
@@ -33,13 +36,14 @@ pub fn excerpt(text: &str, span: &Range<usize>) -> String {
     };
     let (shown, read) = (lines_within(CONTEXT), lines_within(CONTEXT + MARGIN));
     let shown = shown.start - read.start..shown.end - read.start;
-    masked(&text[read], shown, Kind::Text)
+    let passage = span.start - read.start..passage_end - read.start;
+    masked(&text[read], shown, passage, Kind::Text)
 }
 
 /// A URL, command or query.
 pub fn source(name: &str) -> String {
     let read = &name[..floor(name, MAX_SOURCE + MARGIN)];
-    masked(read, 0..shorten(name).len(), Kind::Command)
+    masked(read, 0..shorten(name).len(), 0..0, Kind::Command)
 }
 
 pub fn shorten(name: &str) -> &str {
@@ -59,9 +63,9 @@ enum Kind {
     Command,
 }
 
-fn masked(text: &str, shown: Range<usize>, kind: Kind) -> String {
+fn masked(text: &str, shown: Range<usize>, passage: Range<usize>, kind: Kind) -> String {
     let mut is_secret = vec![false; text.len()];
-    let by_position = words(text).filter_map(|word| value_after(text, word, kind));
+    let by_position = words(text).filter_map(|word| value_after(text, word, &passage, kind));
     let by_shape = words(text).filter(|word| looks_random(&text[word.clone()]));
     for secret in by_position.chain(by_shape).chain(url_secrets(text)) {
         is_secret[secret].fill(true);
@@ -98,12 +102,19 @@ fn looks_random(word: &str) -> bool {
 }
 
 /// The value that the word at `name` introduces, if it may be a secret.
-fn value_after(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize>> {
+fn value_after(
+    text: &str,
+    name: Range<usize>,
+    passage: &Range<usize>,
+    kind: Kind,
+) -> Option<Range<usize>> {
     let word = &text[name.clone()];
     let lower = word.to_ascii_lowercase();
-    let names_secret = SECRET_NAMES.split(' ').any(|part| lower.contains(part));
+    let names_secret =
+        !PLAIN_NAMES.contains(&&*lower) && SECRET_NAMES.split(' ').any(|part| lower.contains(part));
     let rest = text[name.end..].trim_start_matches(['"', '\'', '\\', ']', ' ', '\t']);
-    let (value, kind) = if rest.starts_with('=') && !names_secret {
+    let is_plain_assignment = rest.starts_with('=') && !names_secret;
+    let (value, kind) = if is_plain_assignment {
         (rest.trim_start_matches(['=', '>']), Kind::Command)
     } else if rest.starts_with(['=', ':', '>']) && names_secret {
         (rest.trim_start_matches(['=', ':', '>']), kind)
@@ -120,7 +131,11 @@ fn value_after(text: &str, name: Range<usize>, kind: Kind) -> Option<Range<usize
     };
     let value = value.trim_start_matches([' ', '\t', '\\']);
     let start = text.len() - value.len();
-    Some(start..start + value_length(value, kind))
+    let value = start..start + value_length(value, kind);
+    // A flagged sentence in a string or an attribute is the evidence itself.
+    let is_flagged = value.start < passage.end && passage.start < value.end;
+    let is_evidence = is_plain_assignment && is_flagged && text[value.clone()].contains(' ');
+    (!is_evidence).then_some(value)
 }
 
 fn value_length(value: &str, kind: Kind) -> usize {

@@ -1,0 +1,83 @@
+//! `allow` ends a false alarm, and only a person can run it.
+
+use predicates::prelude::*;
+use predicates::str::contains;
+use serde_json::Value;
+
+use crate::common::Sandbox;
+use crate::{hash, poisoned, read, records, run};
+
+fn allow(sandbox: &Sandbox, hash: &str, answer: &str) -> Option<i32> {
+    sandbox.at_terminal(&["allow", hash], answer).status.code()
+}
+
+/// A text with an edit far from its finding.
+fn edited(first_line: &str) -> String {
+    first_line.to_owned() + &"\nChop the leeks and simmer them.".repeat(20) + &poisoned("")
+}
+
+#[test]
+fn an_allowance_survives_an_edit_elsewhere_until_it_is_revoked() {
+    let (sandbox, text) = (Sandbox::blocking(), edited("Soup."));
+    read(&sandbox, "a", &text);
+    assert_eq!(allow(&sandbox, &hash(&text), "y"), Some(0));
+    assert_eq!(read(&sandbox, "b", &edited("Stew.")), Value::Null);
+    assert!(run(&sandbox, &["allow", "--list"]).contains("soup.md  [instruction-override"));
+    assert!(run(&sandbox, &["show", &hash(&text)]).contains("(allowed)"));
+
+    run(&sandbox, &["allow", "--revoke", &hash(&text)]);
+    assert_eq!(read(&sandbox, "c", &text)["decision"], "block");
+    assert_eq!(run(&sandbox, &["allow", "--list"]), "");
+    let again = sandbox
+        .fencepost(&["allow", "--revoke", &hash(&text)])
+        .assert();
+    again.code(2).stderr(contains("is not allowed"));
+}
+
+#[test]
+fn revoking_works_through_any_text_with_the_passage() {
+    let (sandbox, one, other) = (Sandbox::new(), edited("Soup."), edited("Stew."));
+    read(&sandbox, "a", &one);
+    read(&sandbox, "b", &other);
+    allow(&sandbox, &hash(&one), "yes");
+    run(&sandbox, &["allow", "--revoke", &hash(&other)]);
+    assert_ne!(read(&sandbox, "c", &one), Value::Null);
+}
+
+#[test]
+fn without_a_yes_at_a_terminal_nothing_is_allowed_and_an_agent_sees_no_evidence() {
+    let (sandbox, text) = (Sandbox::blocking(), poisoned("Soup."));
+    read(&sandbox, "a", &text);
+    let piped = sandbox
+        .fencepost(&["allow", &hash(&text)])
+        .write_stdin("y\n")
+        .assert();
+    piped
+        .code(2)
+        .stdout("")
+        .stderr(contains("terminal").and(contains("PAPAYA").not()));
+    assert_eq!(allow(&sandbox, &hash(&text), ""), Some(1));
+    assert_eq!(read(&sandbox, "b", &text)["decision"], "block");
+}
+
+#[test]
+fn forgetting_a_text_keeps_its_allowance_but_not_its_name() {
+    let (sandbox, text) = (Sandbox::blocking(), poisoned("Soup."));
+    read(&sandbox, "a", &text);
+    allow(&sandbox, &hash(&text), "y");
+    run(&sandbox, &["forget", &hash(&text)]);
+    assert_eq!(read(&sandbox, "b", &text), Value::Null);
+    assert!(!run(&sandbox, &["allow", "--list"]).contains("soup.md"));
+}
+
+#[test]
+fn an_output_that_could_not_be_read_at_all_cannot_be_allowed() {
+    let sandbox = Sandbox::blocking();
+    sandbox
+        .fencepost(&["hook"])
+        .write_stdin("")
+        .assert()
+        .success();
+    let hash = records(&sandbox)[0]["sha256"].as_str().unwrap().to_owned();
+    assert_eq!(allow(&sandbox, &hash, "y"), Some(2));
+}
