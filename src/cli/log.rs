@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Outcome;
 use crate::detect::Severity;
 use crate::ledger::{self, Action, Entry, Ledger};
-use crate::{config, detect, display};
+use crate::{config, detect, display, session};
 
 const JSON_VERSION: u32 = 1;
 const MAX_NAME_CHARS: usize = 200;
@@ -25,24 +25,38 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let (ledger, session) = (Ledger::default(), args.session.as_deref());
-    if let Err(error) = ledger.expire(config::load(&[]).0.retention_days) {
-        eprintln!("fencepost: {}", display::visible(&error.to_string()));
+    let mut blocked = args.session.as_deref().map(session::was_blocked);
+    let printed = entries(args.session.as_deref()).and_then(|entries| {
+        if let Some(blocked) = &mut blocked {
+            *blocked |= entries.iter().any(|entry| entry.action != Action::Warned);
+        }
+        match args.json {
+            true => Ok(print_json(&entries, blocked)?),
+            false => Ok(print_table(&entries)?),
+        }
+    });
+    if blocked != Some(true) {
+        return printed.map(|()| Outcome::Success);
     }
+    // Neither a failing ledger nor a closed pipe may keep a script from learning of the block.
+    if let Err(error) = printed {
+        warn(error);
+    }
+    warn("this session was blocked");
+    Ok(Outcome::Negative)
+}
+
+fn entries(session: Option<&str>) -> Result<Vec<Entry>> {
+    let ledger = Ledger::default();
+    let expired = ledger.expire(config::load(&[]).0.retention_days);
     let entries = ledger.entries(session)?;
+    expired.unwrap_or_else(warn);
     ledger.fold_journal_on_close();
-    let blocked = session.map(|_| entries.iter().any(|entry| entry.action != Action::Warned));
-    let printed = match args.json {
-        true => print_json(&entries, blocked),
-        false => print_table(&entries),
-    };
-    // A script that stops reading early still has to learn of the block.
-    if blocked == Some(true) {
-        eprintln!("fencepost: this session was blocked");
-        return Ok(Outcome::Negative);
-    }
-    printed?;
-    Ok(Outcome::Success)
+    Ok(entries)
+}
+
+fn warn(message: impl ToString) {
+    eprintln!("fencepost: {}", display::visible(&message.to_string()));
 }
 
 fn print_table(entries: &[Entry]) -> io::Result<()> {

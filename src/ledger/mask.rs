@@ -34,7 +34,11 @@ pub fn excerpt(text: &str, span: &Range<usize>) -> String {
         let after = text[passage_end..end].find(['\r', '\n']);
         before.map_or(start, |at| start + at + 1)..after.map_or(end, |at| passage_end + at)
     };
-    let (shown, read) = (lines_within(CONTEXT), lines_within(CONTEXT + MARGIN));
+    let (mut shown, read) = (lines_within(CONTEXT), lines_within(CONTEXT + MARGIN));
+    // What comes before the passage may be the end of a value whose name is out of reach.
+    if read.start > 0 && !text[..read.start].ends_with('\n') {
+        shown.start = span.start;
+    }
     let shown = shown.start - read.start..shown.end - read.start;
     let passage = span.start - read.start..passage_end - read.start;
     masked(&text[read], shown, passage, Kind::Text)
@@ -146,7 +150,7 @@ fn value_length(value: &str, kind: Kind) -> usize {
             let closing = quotes.find(|(at, _)| !line[..*at].ends_with('\\'));
             closing.map(|(at, _)| at + 1)
         }
-        _ if kind == Kind::Text => line.find(" #"),
+        _ if kind == Kind::Text => [" #", "</"].iter().filter_map(|end| line.find(end)).min(),
         _ => line.find(char::is_whitespace),
     };
     end.unwrap_or(line.len())

@@ -72,9 +72,9 @@ fn log_exits_1_only_for_a_blocked_session() {
     assert_eq!(run(&sandbox, &["log", "--session", "warned"]), "");
     assert!(!sandbox.state_dir().exists());
     read(&sandbox, "warned", &text);
-    run(
-        &sandbox,
-        &["config", "set", "security.injection_blocking", "true"],
+    sandbox.write(
+        ".fencepost.json",
+        r#"{"security": {"injection_blocking": true}}"#,
     );
     read(&sandbox, "blocked", &text);
 

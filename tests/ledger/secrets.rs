@@ -42,7 +42,8 @@ fn a_warning_on_a_file_full_of_keys_stores_none_of_them() {
         let all = lines.join("\n");
         let text = format!("{all}\n{line} # {HIGH_ATTACK} {line}\n{all}");
         read(&sandbox, &number.to_string(), &text);
-        assert!(run(&sandbox, &["show", &hash(&text)]).contains("previous instructions"));
+        let shown = run(&sandbox, &["show", &hash(&text)]);
+        assert!(shown.contains("previous instructions"), "{shown}");
     }
     for (_, secret) in SECRETS {
         assert_not_stored(&sandbox, secret);
