@@ -224,7 +224,25 @@ impl<'a> Hook<'a> {
         {
             return Some(Objection::Overwrites(hash));
         }
-        None
+        let asks = self.settings.taint == TaintMode::Ask;
+        if (self.settings.injection_blocking || asks)
+            && let Some(effect) = taint::tampering(call, self.cwd, &agent_dirs)
+        {
+            return Some(Objection::Tampers(effect));
+        }
+        match self.taint.as_ref()?.before_call(call, self.cwd) {
+            Ok(concern) => concern.map(|concern| Objection::Tainted {
+                question: concern.question(),
+                warning: concern.warning(),
+            }),
+            Err(error) => {
+                problems.push(display::one_line(
+                    &format!("taint cannot be checked: {error}"),
+                    300,
+                ));
+                asks.then_some(Objection::Unchecked)
+            }
+        }
     }
 
     /// The record of a file's withheld content, until its finding is allowed or gone.

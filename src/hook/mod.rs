@@ -18,6 +18,7 @@ use crate::ledger::Ledger;
 use crate::policy::{self, Decision, Facts, Memory, State};
 use crate::screen::Screen;
 use crate::session::Session;
+use crate::taint::Taint;
 
 const CRASHED: &str = "fencepost crashed, which is a bug";
 
@@ -86,6 +87,11 @@ fn answer(
     problems.extend(config_problems.iter().map(ToString::to_string));
 
     let session = event.session.map(Session::named);
+    let directory = session
+        .iter()
+        .flatten()
+        .next()
+        .map(|session| session.directory.clone());
     let hook = Hook {
         agent,
         event: &event,
@@ -93,6 +99,7 @@ fn answer(
         roots: &roots,
         screen: Screen::new(&settings),
         ledger: Ledger::default(),
+        taint: directory.map(|directory| Taint::new(directory, settings.taint)),
         session,
         settings: &settings,
     };
@@ -116,6 +123,7 @@ struct Hook<'a> {
     ledger: Ledger,
     /// `None` for a payload that names no session.
     session: Option<io::Result<Session>>,
+    taint: Option<Taint>,
 }
 
 /// Something that went wrong after the policy decided.

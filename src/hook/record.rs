@@ -9,6 +9,7 @@ use crate::event::{Action, Kind, Output, Verdict};
 use crate::ledger::{self, Record, Source};
 use crate::policy::{self, Decision, Facts};
 use crate::session;
+use crate::taint::Taint;
 
 impl Hook<'_> {
     pub(super) fn record(
@@ -45,6 +46,14 @@ impl Hook<'_> {
         {
             fail(
                 "The file is not guarded against being overwritten",
+                error.to_string(),
+            );
+        }
+        if let Some(taint) = &self.taint
+            && let Err(error) = self.add_to_taint(taint, decision, facts, texts)
+        {
+            fail(
+                "Taint could not be recorded, so later calls may go unquestioned",
                 error.to_string(),
             );
         }
@@ -91,5 +100,45 @@ impl Hook<'_> {
             },
         };
         self.ledger.record(&record, self.settings.retention_days)
+    }
+
+    fn add_to_taint(
+        &self,
+        taint: &Taint,
+        decision: &Decision,
+        facts: &Facts<'_>,
+        texts: &[Text<'_>],
+    ) -> io::Result<()> {
+        let verdict = &decision.response.verdict;
+        match &self.event.kind {
+            Kind::BeforeTool(call) if decision.is_approved => return taint.approve(call, self.cwd),
+            Kind::AfterTool(call, output) => {
+                let withheld = Output {
+                    saved_to: output.saved_to,
+                    ..Output::default()
+                };
+                let output = if let Verdict::Withhold(_) = verdict {
+                    &withheld
+                } else {
+                    output
+                };
+                let is_flagged = !facts.flagged.is_empty() || decision.inherits_flag;
+                return taint.after_call(call, self.cwd, output, is_flagged, &|| {
+                    policy::name_tool(call, self.cwd)
+                });
+            }
+            _ if *verdict != Verdict::Pass => return Ok(()),
+            Kind::Prompt(prompt) => taint.user_said(prompt.typed)?,
+            Kind::Report(report) if decision.inherits_flag => {
+                return taint.flagged_text(&report.text, super::inspect::REPORT);
+            }
+            _ => {}
+        }
+        let mut flagged = facts
+            .flagged
+            .iter()
+            .zip(texts)
+            .filter(|(flagged, _)| !flagged.is_users_own);
+        flagged.try_for_each(|(flagged, text)| taint.flagged_text(&text.content, &flagged.source))
     }
 }

@@ -40,14 +40,17 @@ fn hooks_that_race_warn_once_and_all_withhold() {
 }
 
 #[test]
-fn a_clean_call_in_a_clean_session_writes_nothing() {
-    let sandbox = Sandbox::blocking();
-    sandbox.hook(before(
-        "Write",
-        json!({"file_path": "a.txt", "content": "Soup."}),
-    ));
-    sandbox.hook(sandbox.read_event("a.txt", "Soup."));
-    assert!(!sandbox.state_dir().exists());
+fn a_clean_call_in_a_clean_session_opens_no_ledger() {
+    let (advisory, blocking) = (Sandbox::new(), Sandbox::blocking());
+    for sandbox in [&advisory, &blocking] {
+        sandbox.hook(before(
+            "Write",
+            json!({"file_path": "a.txt", "content": "Soup."}),
+        ));
+        sandbox.hook(sandbox.read_event("a.txt", "Soup."));
+    }
+    assert!(!advisory.state_dir().exists());
+    assert!(!blocking.state_dir().join("ledger.db").exists());
 }
 
 #[test]
@@ -83,10 +86,6 @@ fn with_nowhere_to_write_the_block_stands_and_says_what_is_lost() {
     sandbox.write(
         sandbox.home.join(".local"),
         "a file, which even root cannot write under",
-    );
-    assert_eq!(
-        sandbox.hook(sandbox.read_event("a.txt", "Soup.")),
-        Value::Null
     );
     let reply = sandbox.hook(poisoned_read(&sandbox));
     assert!(replacement(&reply).is_object());
