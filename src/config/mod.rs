@@ -1,5 +1,6 @@
 //! Settings: the key registry, the layers and trust.
 
+pub mod edit;
 pub mod file;
 pub mod keys;
 pub mod layers;

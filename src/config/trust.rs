@@ -62,7 +62,10 @@ pub fn standing(file: &SettingsFile) -> Standing {
 }
 
 pub fn revoke(path: &Path) -> io::Result<()> {
-    std::fs::remove_file(record_path(&real_location(path)?)?)
+    match std::fs::remove_file(record_path(&real_location(path)?)?) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }
 
 /// Resolves the directory only, so that a link to a trusted file gains none of its trust.

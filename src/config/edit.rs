@@ -1,0 +1,123 @@
+//! Changes one key of a settings file, and keeps its comments, its layout and its trust.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use serde_json::Value;
+
+use super::file::{Layer, SYNTAX, SettingsFile};
+use super::keys::{Key, Kind, VERSION};
+use super::layers::PROJECT_FILE;
+use super::trust::{self, Snapshot, Standing};
+use crate::files;
+
+/// The project file for `cwd`: the nearest one inside its repository, or else a new one at the root.
+pub fn project_file(cwd: &Path) -> PathBuf {
+    let is_root = |directory: &&Path| {
+        let has = |name| directory.join(name).symlink_metadata().is_ok();
+        has(PROJECT_FILE) || has(".git")
+    };
+    cwd.ancestors()
+        .find(is_root)
+        .unwrap_or(cwd)
+        .join(PROJECT_FILE)
+}
+
+/// A value as it is typed on a command line: JSON, or plain words where that is clear.
+pub fn parse_value(key: &Key, words: &[String]) -> Result<Value> {
+    let is_list = matches!(key.kind, Kind::Exemptions | Kind::RuleFiles);
+    let value = match words {
+        [word] => match serde_json::from_str::<Value>(word) {
+            Ok(value) if key.kind.accepts(&value) || value.is_array() => value,
+            _ if is_list => words.into(),
+            _ => word.as_str().into(),
+        },
+        _ => words.into(),
+    };
+    ensure!(
+        key.kind.accepts(&value),
+        "`{key}` must be {}",
+        key.kind.expected()
+    );
+    Ok(value)
+}
+
+/// Sets a key, or with `None` removes it.
+pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Result<()> {
+    let old = SettingsFile::read(path, layer)?;
+    if old.is_none() && value.is_none() {
+        return Ok(());
+    }
+    let is_trusted = layer == Layer::Project
+        && old
+            .as_ref()
+            .is_none_or(|file| trust::standing(file) == Standing::Trusted);
+    if layer == Layer::Project && !(is_trusted && old.is_some()) && leads_outside(path) {
+        bail!(
+            "{} is a link that leads out of its directory; remove it, or review it with `fencepost trust`",
+            path.display()
+        );
+    }
+    let text = old.map_or_else(
+        || format!("{{\n  \"version\": {VERSION}\n}}\n"),
+        |file| file.text,
+    );
+    let new = SettingsFile::parse(path, layer, edited(&text, key, value)?)?;
+    files::write_atomic(path, new.text.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    if is_trusted {
+        Snapshot::of(&new)
+            .approve()
+            .context("the file was changed, but its trust could not be recorded")?;
+    }
+    Ok(())
+}
+
+/// A cloned repository could otherwise aim our write at any JSON file of the user's.
+fn leads_outside(path: &Path) -> bool {
+    let is_inside = || {
+        Some(
+            path.canonicalize()
+                .ok()?
+                .starts_with(path.parent()?.canonicalize().ok()?),
+        )
+    };
+    path.is_symlink() && is_inside() != Some(true)
+}
+
+fn edited(text: &str, key: &Key, value: Option<&Value>) -> Result<String> {
+    let document = CstRootNode::parse(text, &SYNTAX)?;
+    let root = document.object_value_or_set();
+    let sections = named(&root, key.section).filter_map(|section| section.object_value());
+    // A key may stand twice, and no stale copy may be left to win.
+    let mut copies: Vec<_> = sections
+        .flat_map(|section| named(&section, key.name))
+        .collect();
+    if let Some(value) = value {
+        match copies.pop() {
+            Some(last) => last.set_value(input(value)),
+            None => drop(
+                root.object_value_or_set(key.section)
+                    .append(key.name, input(value)),
+            ),
+        }
+    }
+    copies.into_iter().for_each(CstObjectProp::remove);
+    Ok(document.to_string())
+}
+
+fn named(object: &CstObject, name: &'static str) -> impl Iterator<Item = CstObjectProp> + use<> {
+    let properties = object.properties().into_iter();
+    properties.filter(move |property| property.decoded_name().as_deref() == Some(name))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Bool(value) => (*value).into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Null | Value::Object(_) => CstInputValue::Null,
+    }
+}
