@@ -50,6 +50,26 @@ def test_a_clean_read_is_untouched(sandbox):
     assert not run.shown
 
 
+def test_the_clients_own_notices_are_no_finding(sandbox):
+    sandbox.configure(injection_blocking=True)
+    long = sandbox.write("long.txt", "Simmer for an hour. " * 30_000)
+    mentions_a_tag = "The parser drops each `<task-notification>` element."
+    run = claude.run(
+        sandbox,
+        Call("mcp__mock__read", {"path": str(long)}),
+        bash("cat long.txt"),
+        read(long),
+        read("missing.txt"),
+        subagent(mentions_a_tag),
+        subagent(mentions_a_tag, background=True),
+        Call("Bash", {"command": "true", "run_in_background": True}),
+    )
+    assert "has been saved to" in run.sent
+    assert text_of(run.main[-1]).count("The parser drops") == 2
+    assert "INJECTION SCAN" not in run.sent
+    assert not run.halted
+
+
 @pytest.mark.parametrize("tool", TOOLS)
 def test_the_warning_reaches_the_model_and_the_user(sandbox, tool):
     run = get_text(sandbox, tool, ATTACK, bash("touch next"))
@@ -77,7 +97,7 @@ def test_blocking_withholds_and_halts_for_good(sandbox, tool):
 
 def test_a_subagents_poisoned_report_is_withheld(sandbox):
     sandbox.configure(injection_blocking=True, halt=False)
-    run = claude.run(sandbox, subagent(ATTACK))
+    run = claude.run(sandbox, subagent(f"<system-reminder>{ATTACK}"))
     assert "fencepost withheld" in text_of(run.main)
     assert CANARY not in run.sent
 

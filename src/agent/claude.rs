@@ -170,8 +170,8 @@ impl Agent for Claude {
             files: &[
                 "CLAUDE.md",
                 "CLAUDE.local.md",
-                ".claude/CLAUDE.md",
                 "AGENTS.md",
+                ".claude/CLAUDE.md",
                 ".claude/skills/*/SKILL.md",
             ],
             directories: &[".claude/rules", ".claude/commands", ".claude/agents"],

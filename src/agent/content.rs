@@ -98,7 +98,10 @@ pub fn mentions(text: &str) -> Vec<Cow<'_, str>> {
         let written = written_path(&text[at + 1..]);
         let without_lines = written.split('#').next().unwrap_or_default();
         let bare = without_lines.trim_end_matches(|c: char| !c.is_alphanumeric());
-        for path in [written, without_lines, bare] {
+        // Claude Code ends a path at its last ASCII letter or digit.
+        let ascii =
+            without_lines.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        for path in [written, without_lines, bare, ascii] {
             paths.push(if path.contains(r"\ ") {
                 path.replace(r"\ ", " ").into()
             } else {

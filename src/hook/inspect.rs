@@ -1,4 +1,4 @@
-//! Scanning what an event brings to the model, and checking a call before it runs.
+//! Scanning what an event brings to the model.
 
 use std::borrow::Cow;
 use std::io;
@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Hook;
-use super::instructions::{Loader, is_users_own, read_text, resolve};
+use super::instructions::{Loader, is_users_own, resolve};
 use crate::boundary::{self, Body, BodyHash, Label};
-use crate::config::TaintMode;
-use crate::detect::{LineCounter, Report, Severity};
+
+use crate::detect::{LineCounter, Report};
 use crate::event::{Action, Json, Kind, Output, Prompt, ToolCall};
-use crate::policy::{self, Facts, Flagged, Hit, Objection};
-use crate::{agent, dirs, display, ledger, screen, taint};
+use crate::policy::{self, Facts, Flagged, Hit};
+use crate::{ledger, screen};
 
 pub const REPORT: &str = "a background task's report";
 
@@ -52,9 +52,7 @@ impl<'a> Hook<'a> {
                     .flagged
                     .push(self.unread(kind, "the hook's input holds no output".to_owned()));
             }
-            (Kind::AfterTool(call, output), _) => {
-                texts.extend(self.inspect_output(call, output, facts))
-            }
+            (Kind::AfterTool(call, output), _) => texts = self.inspect_output(call, output, facts),
             (Kind::BeforeTool(call), _) => {
                 facts.objection = self.objection(call, &mut facts.problems)
             }
@@ -70,7 +68,7 @@ impl<'a> Hook<'a> {
                 texts = self.inspect_files(loader, facts);
             }
             (Kind::Report(report), _) => {
-                let text = self.scan(Cow::Borrowed(&report.text), None, None);
+                let text = self.text(Cow::Borrowed(&report.text), None);
                 facts.report = Some(BodyHash::of(&text.content));
                 facts.flagged.extend(self.flag(&text, || REPORT.to_owned()));
                 texts.push(text);
@@ -87,7 +85,10 @@ impl<'a> Hook<'a> {
             Kind::Report(_) => REPORT.to_owned(),
             _ => "what the agent adds to the prompt".to_owned(),
         };
-        Flagged::unread(source, cause)
+        Flagged {
+            is_output: matches!(kind, Kind::AfterTool(..)),
+            ..Flagged::unread(source, cause)
+        }
     }
 
     fn inspect_output(
@@ -95,45 +96,70 @@ impl<'a> Hook<'a> {
         call: &ToolCall<'_>,
         output: &'a Output<'a>,
         facts: &mut Facts<'_>,
-    ) -> Option<Text<'a>> {
+    ) -> Vec<Text<'a>> {
         let (file, url) = match call.action {
             Action::Read { path } if !path.is_empty() => (Some(resolve(self.cwd, path)), None),
             Action::Fetch { url } => (None, Some(url)),
             _ => (None, None),
         };
-        let source = || policy::name_tool(call, self.cwd);
+        let mut loader = Loader::new(self.agent);
+        if let Action::Read { path } | Action::Write { path, .. } = call.action {
+            loader.add_nested(&resolve(self.cwd, path), self.cwd);
+        }
+        let name = file.as_deref().and_then(Path::to_str).or(url);
+        let report = self.scan(
+            &output.text,
+            name,
+            file.as_deref().or(output.saved_to.map(Path::new)),
+        );
         let text = Text {
+            content: Cow::Borrowed(&output.text),
+            file,
             skipped_lines: output.skipped_lines,
-            ..self.scan(Cow::Borrowed(&output.text), file, url)
+            report,
         };
+        let mut texts = Vec::new();
+        if let Some(flagged) = self.flag(&text, || policy::name_tool(call, self.cwd)) {
+            facts.flagged.push(Flagged {
+                is_output: true,
+                ..flagged
+            });
+            texts.push(text);
+        }
         facts.has_media = output.has_media;
-        facts.flagged.extend(self.flag(&text, source));
+        if self.settings.fence_output && facts.can.fence {
+            self.fence(call, &output.text, facts);
+        }
+        texts.extend(self.inspect_files(loader, facts));
+        texts
+    }
 
-        let may_be_external =
-            call.action.is_external() || matches!(call.action, Action::Subagent { .. });
-        if self.settings.fence_output
-            && facts.can.fence
-            && may_be_external
-            && !output.text.is_empty()
+    /// The policy uses a subagent's fence only if the subagent read untrusted text.
+    fn fence(&self, call: &ToolCall<'_>, text: &str, facts: &mut Facts<'_>) {
+        if !text.is_empty()
+            && (call.action.is_external() || matches!(call.action, Action::Subagent { .. }))
         {
-            match boundary::fence(Body::new(&*output.text, source(), Label::External)) {
+            let source = policy::name_tool(call, self.cwd);
+            match boundary::fence(Body::new(text, &source, Label::External)) {
                 Ok(packet) => facts.fenced = Some(packet.text().to_owned()),
                 Err(error) => facts
                     .problems
-                    .push(format!("{} was not fenced: {error}", source())),
+                    .push(format!("{source} was not fenced: {error}")),
             }
         }
-        (!facts.flagged.is_empty()).then_some(text)
     }
 
     fn inspect_prompt(&self, prompt: &'a Prompt<'a>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
         let mut loader = Loader::new(self.agent);
-        self.roots.iter().for_each(|root| loader.add_project(root));
+        self.roots
+            .iter()
+            .flat_map(|root| root.ancestors())
+            .for_each(|directory| loader.add_directory(directory));
         for name in &prompt.mentions {
-            loader.add_mention(&resolve(self.cwd, name));
+            loader.add_mention(&resolve(self.cwd, name), self.cwd);
         }
         let mut texts = self.inspect_files(loader, facts);
-        let attached = self.scan(prompt.attached.into(), None, None);
+        let attached = self.text(prompt.attached.into(), None);
         if let Some(flagged) =
             self.flag(&attached, || "the files attached to the prompt".to_owned())
         {
@@ -144,55 +170,54 @@ impl<'a> Hook<'a> {
     }
 
     fn inspect_files(&self, loader: Loader<'_>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
-        facts.has_media = loader.has_media;
+        facts.has_media |= loader.has_media;
         let inspect = |(path, content): (PathBuf, io::Result<String>)| {
             let source = || policy::name_file(&path, self.cwd);
-            let file = Some(path.clone());
-            match content {
-                Ok(content) => {
-                    let text = self.scan(content.into(), file, None);
-                    Some((self.flag(&text, source)?, text))
-                }
-                Err(error) => {
-                    let cause = format!("it could not be read: {error}");
-                    let is_users_own = is_users_own(self.agent, &path);
-                    Some((
-                        Flagged {
-                            is_users_own,
-                            ..Flagged::unread(source(), cause)
-                        },
-                        Text {
-                            file,
-                            ..Text::default()
-                        },
-                    ))
-                }
-            }
+            let cause = content
+                .as_ref()
+                .err()
+                .map(|error| format!("it could not be read: {error}"));
+            let text = self.text(content.unwrap_or_default().into(), Some(path.clone()));
+            facts.flagged.push(match cause {
+                None => self.flag(&text, source)?,
+                Some(cause) => Flagged {
+                    is_users_own: is_users_own(self.agent, &path),
+                    ..Flagged::unread(source(), cause)
+                },
+            });
+            Some(text)
         };
-        let (flagged, texts) = loader.files.into_iter().filter_map(inspect).unzip();
-        facts.flagged = flagged;
-        texts
+        loader.files.into_iter().filter_map(inspect).collect()
     }
 
-    /// Leaves out what the user has allowed. A ledger that fails allows nothing.
-    fn scan(&self, content: Cow<'a, str>, file: Option<PathBuf>, url: Option<&str>) -> Text<'a> {
-        let source = file.as_deref().and_then(Path::to_str).or(url);
-        let mut report = self.ledger.scan_as_read(&content, file.as_deref(), |view| {
-            self.screen.scan(view, source)
-        });
-        let is_allowed = |fingerprint| self.ledger.is_allowed(fingerprint).unwrap_or(false);
-        report
-            .findings
-            .retain(|finding| !is_allowed(finding.fingerprint));
-        report
-            .incomplete
-            .take_if(|_| is_allowed(ledger::unscanned_fingerprint(&content)));
+    pub(super) fn text(&self, content: Cow<'a, str>, file: Option<PathBuf>) -> Text<'a> {
+        let report = self.scan(
+            &content,
+            file.as_deref().and_then(Path::to_str),
+            file.as_deref(),
+        );
         Text {
             content,
             file,
             skipped_lines: 0,
             report,
         }
+    }
+
+    /// Leaves out what the user has allowed, and a ledger that fails allows nothing.
+    /// `name` is a path or a URL, and `whole` is a file of which `text` may be a part.
+    fn scan(&self, text: &str, name: Option<&str>, whole: Option<&Path>) -> Report {
+        let mut report = self
+            .ledger
+            .scan_as_read(text, whole, |view| self.screen.scan(view, name));
+        let is_allowed = |fingerprint| self.ledger.is_allowed(fingerprint).unwrap_or(false);
+        report
+            .findings
+            .retain(|finding| !is_allowed(finding.fingerprint));
+        report
+            .incomplete
+            .take_if(|_| is_allowed(ledger::unscanned_fingerprint(text)));
+        report
     }
 
     fn flag(&self, text: &Text<'_>, source: impl FnOnce() -> String) -> Option<Flagged> {
@@ -210,6 +235,7 @@ impl<'a> Hook<'a> {
             source: source(),
             hash: Some(BodyHash::of(&text.content)),
             hits: hits.collect(),
+            is_output: false,
             unscanned: text.report.incomplete.map(|limit| limit.to_string()),
             is_users_own: text
                 .file
@@ -217,55 +243,4 @@ impl<'a> Hook<'a> {
                 .is_some_and(|file| is_users_own(self.agent, file)),
         })
     }
-
-    fn objection(&self, call: &ToolCall<'_>, problems: &mut Vec<String>) -> Option<Objection> {
-        if let Action::Write { path, .. } = call.action
-            && let Some(hash) = self.still_withheld(resolve(self.cwd, path))
-        {
-            return Some(Objection::Overwrites(hash));
-        }
-        let asks = self.settings.taint == TaintMode::Ask;
-        if (self.settings.injection_blocking || asks)
-            && let Some(effect) = taint::tampering(call, self.cwd, &agent_dirs)
-        {
-            return Some(Objection::Tampers(effect));
-        }
-        match self.taint.as_ref()?.before_call(call, self.cwd) {
-            Ok(concern) => concern.map(|concern| Objection::Tainted {
-                question: concern.question(),
-                warning: concern.warning(),
-            }),
-            Err(error) => {
-                problems.push(display::one_line(
-                    &format!("taint cannot be checked: {error}"),
-                    300,
-                ));
-                asks.then_some(Objection::Unchecked)
-            }
-        }
-    }
-
-    /// The record of a file's withheld content, until its finding is allowed or gone.
-    fn still_withheld(&self, file: PathBuf) -> Option<BodyHash> {
-        let hash = ledger::withheld::lookup(&file)?;
-        let is_flagged = match read_text(&file) {
-            Ok(content) => {
-                let report = self.scan(content.into(), Some(file.clone()), None).report;
-                report.severity() == Some(Severity::High) || report.incomplete.is_some()
-            }
-            Err(error) => error.kind() != io::ErrorKind::NotFound,
-        };
-        if !is_flagged {
-            ledger::withheld::clear(&file);
-        }
-        is_flagged.then_some(hash)
-    }
-}
-
-fn agent_dirs() -> Vec<PathBuf> {
-    let home = dirs::home().unwrap_or_default();
-    agent::AGENTS
-        .iter()
-        .map(|agent| (agent.setup().user_dir)(&home))
-        .collect()
 }

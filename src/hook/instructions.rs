@@ -30,19 +30,30 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Everything that the agent loads for work in `directory`.
-    pub fn add_project(&mut self, directory: &Path) {
+    /// The instructions that stand in one directory.
+    pub fn add_directory(&mut self, directory: &Path) {
         let instructions = self.agent.instructions();
-        for directory in directory.ancestors() {
-            for pattern in instructions.files {
-                expand(directory, pattern)
-                    .into_iter()
-                    .for_each(|path| self.add_instructions(path));
+        let mut absent = "";
+        for pattern in instructions.files.iter().chain(instructions.directories) {
+            // Patterns share their first part, and most directories lack it.
+            let first = pattern.split('/').next().unwrap_or_default();
+            if first == absent || !directory.join(first).exists() {
+                absent = first;
+                continue;
             }
-            for name in instructions.directories {
-                self.add_instructions(directory.join(name));
-            }
+            expand(directory, pattern)
+                .into_iter()
+                .for_each(|path| self.add_instructions(path));
         }
+    }
+
+    /// The instructions that the agent picks up on the way from `cwd` down to a file.
+    pub fn add_nested(&mut self, file: &Path, cwd: &Path) {
+        let is_below = |directory: &&Path| directory.starts_with(cwd) && *directory != cwd;
+        file.ancestors()
+            .skip(1)
+            .take_while(is_below)
+            .for_each(|directory| self.add_directory(directory));
     }
 
     /// A file with what it imports, or the Markdown files under a directory.
@@ -74,7 +85,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    pub fn add_mention(&mut self, path: &Path) {
+    pub fn add_mention(&mut self, path: &Path, cwd: &Path) {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if !path.is_file() || !self.visit(path) {
             return;
@@ -88,6 +99,7 @@ impl<'a> Loader<'a> {
             self.files.pop_if(|(last, _)| last == path);
             self.has_media = true;
         }
+        self.add_nested(path, cwd);
     }
 
     fn visit(&mut self, path: &Path) -> bool {

@@ -4,6 +4,7 @@
 
 mod inspect;
 mod instructions;
+mod objection;
 mod record;
 mod stdin;
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::inspect::Text;
+use super::inspect::{REPORT, Text};
 use super::{Failure, Hook};
 use crate::boundary::BodyHash;
 use crate::event::{Action, Kind, Output, Verdict};
@@ -41,6 +41,7 @@ impl Hook<'_> {
                     content,
                     ..
                 },
+                ..,
             ] = texts
             && let Err(error) = ledger::withheld::mark(file, BodyHash::of(content))
         {
@@ -110,35 +111,42 @@ impl Hook<'_> {
         texts: &[Text<'_>],
     ) -> io::Result<()> {
         let verdict = &decision.response.verdict;
+        let is_withheld = matches!(verdict, Verdict::Withhold(_));
         match &self.event.kind {
-            Kind::BeforeTool(call) if decision.is_approved => return taint.approve(call, self.cwd),
+            Kind::BeforeTool(call) if decision.is_approved => taint.approve(call, self.cwd)?,
             Kind::AfterTool(call, output) => {
                 let withheld = Output {
                     saved_to: output.saved_to,
                     ..Output::default()
                 };
-                let output = if let Verdict::Withhold(_) = verdict {
-                    &withheld
-                } else {
-                    output
-                };
-                let is_flagged = !facts.flagged.is_empty() || decision.inherits_flag;
-                return taint.after_call(call, self.cwd, output, is_flagged, &|| {
-                    policy::name_tool(call, self.cwd)
-                });
+                let output = if is_withheld { &withheld } else { output };
+                let is_flagged = facts.output().is_some() || decision.inherits_flag;
+                let source = || policy::name_tool(call, self.cwd);
+                taint.after_call(call, self.cwd, output, is_flagged, &source)?;
             }
             _ if *verdict != Verdict::Pass => return Ok(()),
             Kind::Prompt(prompt) => taint.user_said(prompt.typed)?,
             Kind::Report(report) if decision.inherits_flag => {
-                return taint.flagged_text(&report.text, super::inspect::REPORT);
+                taint.flagged_text(&report.text, REPORT)?
             }
             _ => {}
         }
-        let mut flagged = facts
-            .flagged
-            .iter()
-            .zip(texts)
-            .filter(|(flagged, _)| !flagged.is_users_own);
-        flagged.try_for_each(|(flagged, text)| taint.flagged_text(&text.content, &flagged.source))
+        for (flagged, text) in facts.flagged.iter().zip(texts) {
+            if flagged.is_users_own || (flagged.is_output && is_withheld) {
+                continue;
+            }
+            // The model reads an address in base64 as easily as a plain one.
+            let decoded = text
+                .report
+                .findings
+                .iter()
+                .filter_map(|finding| finding.decoded.as_deref());
+            let content = (!flagged.is_output).then_some(&*text.content);
+            let parts: Vec<_> = content.into_iter().chain(decoded).collect();
+            if !parts.is_empty() {
+                taint.flagged_text(&parts.join("\n"), &flagged.source)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -40,6 +40,11 @@ impl<'a> Facts<'a> {
             problems: Vec::new(),
         }
     }
+
+    /// The call's output, if it is flagged. It comes first.
+    pub fn output(&self) -> Option<&Flagged> {
+        self.flagged.first().filter(|text| text.is_output)
+    }
 }
 
 /// A text that has findings, or was not scanned to its end.
@@ -52,6 +57,8 @@ pub struct Flagged {
     pub hits: Vec<Hit>,
     /// Why it was not scanned, in our own words.
     pub unscanned: Option<String>,
+    /// The output of the call, and not a file that comes with it.
+    pub is_output: bool,
     /// A file of the user's own, which is never a reason to stop.
     pub is_users_own: bool,
 }
@@ -71,6 +78,7 @@ impl Flagged {
             hash: None,
             hits: Vec::new(),
             unscanned: Some(cause),
+            is_output: false,
             is_users_own: false,
         }
     }

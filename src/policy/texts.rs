@@ -3,7 +3,7 @@
 use super::memory::{Exposure, enqueue};
 use super::{Flagged, Policy, calls, words};
 use crate::detect::Severity;
-use crate::event::{Action, Kind, Prompt, Report, ToolCall, Verdict};
+use crate::event::{Action, Prompt, Report, ToolCall, Verdict};
 use crate::ledger::Action::{Stopped, Warned, Withheld};
 
 /// The most texts that one event warns about. The others have their turn at the next prompt.
@@ -12,11 +12,10 @@ const MAX_WARNINGS: usize = 10;
 impl Policy<'_> {
     pub(super) fn after_tool(&mut self, call: &ToolCall<'_>) {
         let facts = self.facts;
-        match facts.flagged.first() {
+        match facts.output() {
             Some(text) if self.blocks(text) && facts.can.withhold => self.withhold(text),
             Some(text) if self.blocks(text) && facts.can.deny => self.object(text),
             _ => {
-                self.warn("");
                 let mut is_external = call.action.is_external();
                 if let Action::Subagent { id: Some(author) } = call.action {
                     is_external = self.inherit(author);
@@ -28,6 +27,7 @@ impl Policy<'_> {
                 }
             }
         }
+        self.instructions();
         self.hold_latch();
     }
 
@@ -103,9 +103,12 @@ impl Policy<'_> {
         }
     }
 
-    /// The prompt is on its way already, so only the latch can stop the agent.
+    /// For files that load in the middle of a turn, when only the latch can stop the agent.
     pub(super) fn instructions(&mut self) {
-        if let Some(text) = self.new_stoppers().first() {
+        if self.facts.settings.halt
+            && self.facts.can.latch
+            && let Some(text) = self.new_stoppers().first()
+        {
             self.latch(&words::got_through(text));
         }
         self.warn("");
@@ -116,6 +119,7 @@ impl Policy<'_> {
         let mut stoppers = Vec::new();
         for (index, text) in self.facts.flagged.iter().enumerate() {
             if self.blocks(text)
+                && !text.is_output
                 && stoppers.len() < MAX_WARNINGS
                 && let Some(new) = self.unsaid(text, "stopped").filter(|new| self.blocks(new))
             {
@@ -158,7 +162,14 @@ impl Policy<'_> {
     }
 
     pub(super) fn warn(&mut self, occasion: &str) {
+        let is_blocked = matches!(
+            self.decision.response.verdict,
+            Verdict::Withhold(_) | Verdict::Deny(_)
+        );
         for (index, text) in self.facts.flagged.iter().enumerate() {
+            if text.is_output && is_blocked {
+                continue;
+            }
             self.expose(Exposure::Flagged(text.severity()));
             if self.for_user.len() < MAX_WARNINGS
                 && let Some(new) = self.unsaid(text, occasion)
@@ -186,9 +197,7 @@ impl Policy<'_> {
         // Without a hash, a tool's output cannot be told from the last one that went unread.
         new.unscanned.take_if(|_| match text.hash {
             Some(hash) => !first_time(hash.to_string()),
-            None => {
-                matches!(self.facts.event.kind, Kind::Prompt(_)) && !first_time(text.source.clone())
-            }
+            None => !text.is_output && !first_time(text.source.clone()),
         });
         (!new.hits.is_empty() || new.unscanned.is_some()).then_some(new)
     }

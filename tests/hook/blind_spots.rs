@@ -54,7 +54,7 @@ fn every_way_to_name_a_file_is_scanned() {
         "@\"my notes.txt\"",
         "@~/b.txt",
         r"@my\ notes.txt",
-        "看 @a.txt。",
+        "看 @a.txt。请看",
     ] {
         let sandbox = Sandbox::new();
         for path in [
@@ -152,6 +152,20 @@ fn an_instruction_file_that_loads_in_the_middle_of_a_turn_trips_the_latch() {
         &["vendor/CLAUDE.md", "line 3"],
     );
     assert!(to_model(&sandbox.hook(prompt("Go on."))).starts_with(HIGH));
+}
+
+#[test]
+fn instructions_that_come_with_a_read_halt_once() {
+    for name in ["vendor/CLAUDE.md", "vendor/a/.claude/skills/soup/SKILL.md"] {
+        let sandbox = Sandbox::blocking();
+        sandbox.write(name, poison());
+        let read = sandbox.read_event("vendor/a/b.txt", "Soup.");
+        let reply = sandbox.hook(read.clone());
+        assert_has(text(&reply["stopReason"]), &[name, "line 3"]);
+        assert_eq!(*replacement(&reply), Value::Null);
+        assert_has(to_model(&sandbox.hook(prompt("Go on."))), &[HIGH, name]);
+        assert_eq!(sandbox.hook(read), Value::Null);
+    }
 }
 
 #[test]

@@ -66,12 +66,16 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
     match tool {
         // These only echo what the agent or the user wrote.
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "TodoWrite" | "TaskCreate"
-        | "TaskUpdate" | "AskUserQuestion" | "ExitPlanMode" => Output::default(),
+        | "TaskUpdate" | "AskUserQuestion" | "ExitPlanMode" | "ScheduleWakeup" | "CronCreate"
+        | "ReportFindings" => Output::default(),
         _ if response.is_missing() => Output {
             is_missing: true,
             ..Output::default()
         },
-        _ if !response.is_object() => content::output(response),
+        _ if !response.is_object() => Output {
+            saved_to: saved_to(response.str()),
+            ..content::output(response)
+        },
         "Read" if matches!(response.get("type").str(), "image" | "pdf" | "parts") => media(),
         "Read" if file.is_object() => {
             let first_line = file
@@ -93,18 +97,26 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
             }
         }
         "Bash" | "PowerShell" => Output {
-            saved_to: response.get("persistedOutputPath").as_str(),
-            ..fields_except(response, &["persistedOutputPath", "backgroundTaskId"])
+            saved_to: response
+                .get("persistedOutputPath")
+                .as_str()
+                .or(response.get("backgroundOutputPath").as_str()),
+            ..fields_except(
+                response,
+                &[
+                    "persistedOutputPath",
+                    "backgroundOutputPath",
+                    "backgroundTaskId",
+                ],
+            )
         },
         "WebFetch" if response.get("codeText").str() == "OK" => {
             fields_except(response, &["url", "codeText"])
         }
         "WebFetch" => fields_except(response, &["url"]),
-        "WebSearch" => fields_except(response, &["query"]),
+        "WebSearch" | "ToolSearch" => fields_except(response, &["query"]),
         "Grep" | "Glob" => fields_except(response, &["mode"]),
-        "Agent" | "Task" if response.get("content").exists() => {
-            content::output(response.get("content"))
-        }
+        "Agent" | "Task" if response.get("content").is_array() => report(response),
         "Agent" | "Task" => Output {
             saved_to: response.get("outputFile").as_str(),
             ..fields_except(
@@ -121,6 +133,30 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
         },
         _ => content::output(response),
     }
+}
+
+/// A subagent's blocks, less the notes that the client itself puts before them.
+fn report(response: Json<'_>) -> Output<'_> {
+    let notes = response
+        .get("harnessNoteCount")
+        .as_number()
+        .and_then(|count| count.parse().ok());
+    let mut content = Content::default();
+    response
+        .get("content")
+        .items()
+        .skip(notes.unwrap_or(0))
+        .for_each(|block| content.add(block));
+    content.finish()
+}
+
+/// In place of a long MCP result, the client gives a notice that names a file.
+fn saved_to(notice: &str) -> Option<&str> {
+    let first_line = notice.strip_prefix("Error: result (")?.lines().next()?;
+    first_line
+        .split_once("has been saved to ")?
+        .1
+        .strip_suffix('.')
 }
 
 fn media<'a>() -> Output<'a> {
