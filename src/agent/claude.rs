@@ -41,7 +41,11 @@ impl Agent for Claude {
         let kind = match event_name(payload) {
             "SessionStart" => Kind::SessionStart,
             "SubagentStart" => Kind::SubagentStart,
-            "UserPromptSubmit" => prompt(payload.get("prompt").str()),
+            "UserPromptSubmit" => match prompt(payload.get("prompt").str()) {
+                // Only the main agent hears from the user.
+                Kind::Prompt(_) if payload.get("agent_id").exists() => Kind::Other,
+                kind => kind,
+            },
             // Files that load at the start are scanned with the prompt, which can be stopped.
             "InstructionsLoaded"
                 if !matches!(
@@ -180,8 +184,8 @@ impl Agent for Claude {
     }
 
     fn foreign_dirs(&self) -> &'static [&'static str] {
-        // Saved tool output, and other people's plugins.
-        &["projects", "plugins"]
+        // Saved tool output, copies of a project's files, and other people's plugins.
+        &["projects", "file-history", "plugins"]
     }
 }
 
@@ -195,7 +199,7 @@ fn event_name(payload: Json<'_>) -> &str {
 /// The client submits the end of background work as if it were a prompt.
 fn prompt(text: &str) -> Kind<'_> {
     let Some(notification) = text.trim_start().strip_prefix("<task-notification>") else {
-        let mentions = content::mentions(text);
+        let mentions = content::mentions(text).collect();
         return Kind::Prompt(Prompt {
             typed: text,
             mentions,

@@ -89,29 +89,26 @@ pub fn is_base64(text: &str) -> bool {
 }
 
 /// The paths that a text names with `@path` or `@"a path"`, with and without what may trail them.
-pub fn mentions(text: &str) -> Vec<Cow<'_, str>> {
-    let mut paths = Vec::new();
-    for (at, _) in text.match_indices('@') {
-        if text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '@') {
-            continue;
-        }
-        let written = written_path(&text[at + 1..]);
-        let without_lines = written.split('#').next().unwrap_or_default();
-        let bare = without_lines.trim_end_matches(|c: char| !c.is_alphanumeric());
-        // Claude Code ends a path at its last ASCII letter or digit.
-        let ascii =
-            without_lines.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        for path in [written, without_lines, bare, ascii] {
-            paths.push(if path.contains(r"\ ") {
-                path.replace(r"\ ", " ").into()
-            } else {
-                path.into()
-            });
-        }
-    }
-    paths.retain(|path: &Cow<'_, str>| !path.is_empty());
+pub fn mentions(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let is_in_a_word = |at: usize| text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    let starts = text
+        .match_indices('@')
+        .filter(move |&(at, _)| !is_in_a_word(at));
+    starts.flat_map(|(at, _)| readings(written_path(&text[at + 1..])))
+}
+
+fn readings(written: &str) -> Vec<Cow<'_, str>> {
+    let without_lines = written.split('#').next().unwrap_or_default();
+    let bare = without_lines.trim_end_matches(|c: char| !c.is_alphanumeric());
+    // Claude Code ends a path at its last ASCII letter or digit.
+    let ascii = without_lines.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let mut paths = vec![written, without_lines, bare, ascii];
+    paths.retain(|path| !path.is_empty());
     paths.dedup();
     paths
+        .into_iter()
+        .map(|path| path.replace(r"\ ", " ").into())
+        .collect()
 }
 
 /// Up to the closing quote, or else to the first white space that has no backslash before it.

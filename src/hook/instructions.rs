@@ -9,13 +9,17 @@ use std::path::{Component, Path, PathBuf};
 use crate::agent::{self, Agent};
 use crate::{dirs, files};
 
-/// The most files and directories that one prompt is checked for.
-const MAX_PATHS: usize = 10_000;
+/// The most paths that are looked at for one event.
+const MAX_PATHS: usize = 50_000;
+const MEDIA_EXTENSIONS: [&str; 6] = ["png", "jpg", "jpeg", "gif", "webp", "pdf"];
 
 /// Reads each file once, however many links and imports lead to it.
 pub struct Loader<'a> {
     agent: &'a dyn Agent,
     visited: BTreeSet<PathBuf>,
+    paths: usize,
+    bytes: usize,
+    is_spent: bool,
     pub files: Vec<(PathBuf, io::Result<String>)>,
     pub has_media: bool,
 }
@@ -25,6 +29,9 @@ impl<'a> Loader<'a> {
         Self {
             agent,
             visited: BTreeSet::new(),
+            paths: 0,
+            bytes: 0,
+            is_spent: false,
             files: Vec::new(),
             has_media: false,
         }
@@ -60,79 +67,89 @@ impl<'a> Loader<'a> {
     pub fn add_instructions(&mut self, path: PathBuf) {
         let mut waiting = vec![path];
         while let Some(path) = waiting.pop() {
-            if !path.exists() || is_users_own(self.agent, &path) || !self.visit(&path) {
+            let Some(real) = self
+                .visit(&path)
+                .filter(|_| !is_users_own(self.agent, &path))
+            else {
                 continue;
-            }
-            if path.is_dir() {
-                let is_markdown = |path: &PathBuf| {
-                    path.extension()
-                        .is_some_and(|end| end.eq_ignore_ascii_case("md"))
-                };
-                waiting.extend(children(&path).filter(|path| is_markdown(path) || path.is_dir()));
-            } else if let Some(text) = self.read(&path) {
+            };
+            let found: Vec<_> = if path.is_dir() {
+                children(&path)
+                    .filter(|path| has_extension(path, &["md"]) || path.is_dir())
+                    .collect()
+            } else {
                 // An import in a linked file may be meant from either end of the link.
-                let ends = [path.canonicalize().unwrap_or_default(), path];
-                let imports = agent::mentions(text);
-                for base in ends.iter().filter_map(|end| end.parent()) {
-                    waiting.extend(
-                        imports
-                            .iter()
-                            .map(|name| resolve(base, name))
-                            .filter(|path| path.is_file()),
-                    );
-                }
-            }
+                let bases =
+                    BTreeSet::from_iter([path.parent(), real.parent()].into_iter().flatten());
+                let imports = agent::mentions(self.read(&path)).take(MAX_PATHS + 1);
+                let imports: Vec<_> = imports
+                    .flat_map(|name| bases.iter().map(move |base| resolve(base, &name)))
+                    .collect();
+                imports
+                    .into_iter()
+                    .filter(|import| self.spend(&path) && import.is_file())
+                    .collect()
+            };
+            waiting.extend(found);
         }
     }
 
     pub fn add_mention(&mut self, path: &Path, cwd: &Path) {
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if !path.is_file() || !self.visit(path) {
+        if !path.is_file() || self.visit(path).is_none() {
             return;
         }
-        self.read(path);
-        let is_media = ["png", "jpg", "jpeg", "gif", "webp", "pdf"]
-            .iter()
-            .any(|media| extension == *media);
         // The agent goes by the name, and sends such a file as bytes.
-        if is_media {
-            self.files.pop_if(|(last, _)| last == path);
+        if has_extension(path, &MEDIA_EXTENSIONS) {
             self.has_media = true;
+        } else {
+            self.read(path);
         }
         self.add_nested(path, cwd);
     }
 
-    fn visit(&mut self, path: &Path) -> bool {
-        if self.visited.len() > MAX_PATHS
-            || !path
-                .canonicalize()
-                .is_ok_and(|real| self.visited.insert(real))
-        {
-            return false;
-        }
-        if self.visited.len() > MAX_PATHS {
-            let error = format!("the prompt brings in more than the limit of {MAX_PATHS} files");
-            self.files
-                .push((path.to_owned(), Err(io::Error::other(error))));
-            return false;
-        }
-        true
+    /// The real path, if it exists and is new.
+    fn visit(&mut self, path: &Path) -> Option<PathBuf> {
+        let real = path.canonicalize().ok().filter(|_| self.spend(path))?;
+        self.visited.insert(real.clone()).then_some(real)
     }
 
-    fn read(&mut self, path: &Path) -> Option<&str> {
-        let text = read_text(path);
-        // The agent cannot read those either.
-        if text.as_ref().is_err_and(|error| {
-            matches!(
-                error.kind(),
-                ErrorKind::NotFound | ErrorKind::PermissionDenied
-            )
-        }) {
-            return None;
+    /// Counts one path against the limits. The first past them is reported as not scanned.
+    fn spend(&mut self, path: &Path) -> bool {
+        self.paths += 1;
+        if !self.is_spent && (self.paths > MAX_PATHS || self.bytes as u64 > files::MAX_INPUT_BYTES)
+        {
+            self.is_spent = true;
+            let mebibytes = files::MAX_INPUT_BYTES >> 20;
+            let error =
+                format!("past the limit of {MAX_PATHS} paths and {mebibytes} MiB for one event");
+            self.files
+                .push((path.to_owned(), Err(io::Error::other(error))));
         }
-        self.files.push((path.to_owned(), text));
-        self.files.last()?.1.as_deref().ok()
+        !self.is_spent
     }
+
+    fn read(&mut self, path: &Path) -> &str {
+        match read_text(path) {
+            // The agent cannot read it either.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => return "",
+            text => self.files.push((path.to_owned(), text)),
+        }
+        let text = self
+            .files
+            .last()
+            .and_then(|(_, text)| text.as_deref().ok())
+            .unwrap_or_default();
+        self.bytes += text.len();
+        text
+    }
+}
+
+fn has_extension(path: &Path, wanted: &[&str]) -> bool {
+    path.extension().is_some_and(|own| {
+        wanted
+            .iter()
+            .any(|extension| own.eq_ignore_ascii_case(extension))
+    })
 }
 
 pub fn read_text(path: &Path) -> io::Result<String> {

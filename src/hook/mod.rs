@@ -16,7 +16,7 @@ use crate::agent::{self, Agent};
 use crate::config::{self, Settings};
 use crate::event::{Document, Event, Json, Kind, Report, Response};
 use crate::ledger::Ledger;
-use crate::policy::{self, Decision, Facts, Memory, State};
+use crate::policy::{self, Decision, Facts, Memory};
 use crate::screen::Screen;
 use crate::session::Session;
 use crate::taint::Taint;
@@ -170,9 +170,12 @@ impl Hook<'_> {
             .flatten()
             .find_map(|session| session.state().ok())
             .unwrap_or_default();
-        let mut memory = Memory::new(state.clone(), &[]);
+        let mut memory = Memory {
+            state: state.clone(),
+            said: Vec::new(),
+        };
         let decision = policy::decide(facts, &mut memory);
-        if memory.state == state && memory.newly_said().is_empty() {
+        if memory.state == state && memory.said.is_empty() {
             return decision;
         }
         let error = match &self.session {
@@ -190,13 +193,10 @@ impl Hook<'_> {
         facts.can.latch = false;
         policy::decide(
             facts,
-            &mut Memory::new(
-                State {
-                    for_user: Vec::new(),
-                    ..state
-                },
-                &[],
-            ),
+            &mut Memory {
+                state,
+                said: Vec::new(),
+            },
         )
     }
 }

@@ -25,7 +25,7 @@ impl Policy<'_> {
             if facts.settings.injection_blocking && facts.can.deny {
                 return self.deny(words::unchecked(text));
             }
-            return self.warn("");
+            return self.warn();
         }
         match &facts.objection {
             Some(Objection::Overwrites(hash)) if facts.can.deny => {

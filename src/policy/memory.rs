@@ -1,6 +1,6 @@
 //! What the policy carries from one event of a session to the next.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -55,37 +55,23 @@ pub fn enqueue(queue: &mut Vec<String>, message: String) {
 
 pub struct Memory {
     pub state: State,
-    said: BTreeSet<[u8; 16]>,
-    newly_said: Vec<u8>,
+    /// A hash of each thing that was said, one after another.
+    pub said: Vec<u8>,
 }
 
 impl Memory {
-    /// `said` is every [`Self::newly_said`] of the session so far, joined.
-    pub fn new(state: State, said: &[u8]) -> Self {
-        let said = said.as_chunks().0.iter().copied().collect();
-        Self {
-            state,
-            said,
-            newly_said: Vec::new(),
-        }
-    }
-
     /// True once a session for each key.
     pub fn first_time(&mut self, key: &[&str]) -> bool {
         let digest = Sha256::digest(key.join("\0"));
-        let key = std::array::from_fn(|index| digest[index]);
-        let is_new = self.said.insert(key);
+        let hash: [u8; 16] = std::array::from_fn(|index| digest[index]);
+        let is_new = !self.said.as_chunks().0.contains(&hash);
         if is_new {
-            self.newly_said.extend(key);
+            self.said.extend(hash);
         }
         is_new
     }
 
     pub fn keep_for_user(&mut self, message: String) {
         enqueue(&mut self.state.for_user, message);
-    }
-
-    pub fn newly_said(&self) -> &[u8] {
-        &self.newly_said
     }
 }

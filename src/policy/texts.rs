@@ -9,6 +9,11 @@ use crate::ledger::Action::{Stopped, Warned, Withheld};
 /// The most texts that one event warns about. The others have their turn at the next prompt.
 const MAX_WARNINGS: usize = 10;
 
+// A finding is told once on each kind of occasion.
+const WARNING: &str = "warning";
+const WITHHOLDING: &str = "withholding";
+const STOP: &str = "stop";
+
 impl Policy<'_> {
     pub(super) fn after_tool(&mut self, call: &ToolCall<'_>) {
         let facts = self.facts;
@@ -46,7 +51,7 @@ impl Policy<'_> {
         self.decision.response.halt = halts.then(|| words::halted(&reason));
         self.decision.records.push((0, Withheld));
         self.memory.state.was_blocked = true;
-        if !(halts && can.tell_user) && self.unsaid(text, "withheld").is_some() {
+        if !(halts && can.tell_user) && self.unsaid(text, WITHHOLDING).is_some() {
             self.for_user.push(words::for_user(
                 text,
                 "Withheld from the model. ",
@@ -65,7 +70,7 @@ impl Policy<'_> {
         self.decision.response.verdict = Verdict::Deny(warning.clone());
         self.memory.state.was_blocked = true;
         self.expose(Exposure::Flagged(Severity::High));
-        if self.unsaid(text, "").is_some() {
+        if self.unsaid(text, WARNING).is_some() {
             self.decision.records.push((0, Stopped));
             self.for_user
                 .push(words::for_user(text, words::GETS_THROUGH, is_latched));
@@ -95,11 +100,11 @@ impl Policy<'_> {
             self.memory.state.stopped_prompt.clone_from(&facts.event_id);
             self.decision.response.verdict = Verdict::Deny(words::prompt_stopped(&stoppers));
         } else if self.memory.state.stopped_prompt != facts.event_id {
-            self.warn("");
+            self.warn();
         } else {
             // A hook that is registered twice has just stopped this very prompt. The warning must
             // stay owed to the one that the user submits next.
-            self.warn(&facts.event_id);
+            self.warn_on(&facts.event_id);
         }
     }
 
@@ -111,7 +116,7 @@ impl Policy<'_> {
         {
             self.latch(&words::got_through(text));
         }
-        self.warn("");
+        self.warn();
     }
 
     /// Each HIGH in a file stops the agent once, so that the user can go on and have it removed.
@@ -121,7 +126,7 @@ impl Policy<'_> {
             if self.blocks(text)
                 && !text.is_output
                 && stoppers.len() < MAX_WARNINGS
-                && let Some(new) = self.unsaid(text, "stopped").filter(|new| self.blocks(new))
+                && let Some(new) = self.unsaid(text, STOP).filter(|new| self.blocks(new))
             {
                 self.decision.records.push((index, Stopped));
                 self.memory.state.was_blocked = true;
@@ -156,12 +161,16 @@ impl Policy<'_> {
             self.decision.records.push((0, Withheld));
             self.memory.state.was_blocked = true;
         } else {
-            self.warn("");
+            self.warn();
             self.inherit(report.author.unwrap_or_default());
         }
     }
 
-    pub(super) fn warn(&mut self, occasion: &str) {
+    pub(super) fn warn(&mut self) {
+        self.warn_on(WARNING);
+    }
+
+    fn warn_on(&mut self, occasion: &str) {
         let is_blocked = matches!(
             self.decision.response.verdict,
             Verdict::Withhold(_) | Verdict::Deny(_)
@@ -183,7 +192,8 @@ impl Policy<'_> {
 
     /// The part of a text's findings that this agent has not heard of on this kind of occasion.
     fn unsaid(&mut self, text: &Flagged, occasion: &str) -> Option<Flagged> {
-        let agent = self.agent();
+        // A stop is for the user, who is the same for every agent.
+        let agent = if occasion == STOP { "" } else { self.agent() };
         let mut first_time = |what: String| self.memory.first_time(&[occasion, agent, &what]);
         let mut new = text.clone();
         let mut fresh = Vec::new();

@@ -69,7 +69,15 @@ pub fn for_user(text: &Flagged, outcome: &str, is_latched: bool) -> String {
 }
 
 pub fn withheld(text: &Flagged) -> String {
-    blocked("withheld", text, "")
+    blocked(
+        "withheld",
+        text,
+        if text.is_output {
+            "The call itself did run. "
+        } else {
+            ""
+        },
+    )
 }
 
 pub fn got_through(text: &Flagged) -> String {

@@ -50,9 +50,12 @@ impl Session {
             .open(self.directory.join(SAID))?;
         lock(&said_file)?;
         let mut said = Vec::new();
-        said_file.read_to_end(&mut said)?;
+        let known = said_file.read_to_end(&mut said)?;
         let state = self.state()?;
-        let mut memory = Memory::new(state.clone(), &said);
+        let mut memory = Memory {
+            state: state.clone(),
+            said,
+        };
         let result = change(&mut memory);
         if memory.state != state {
             let draft = self.directory.join("draft");
@@ -64,7 +67,7 @@ impl Session {
                 .write_all(&bytes)?;
             fs::rename(draft, self.directory.join(STATE))?;
         }
-        said_file.write_all(memory.newly_said())?;
+        said_file.write_all(&memory.said[known..])?;
         Ok(result)
     }
 }

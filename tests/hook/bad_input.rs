@@ -203,6 +203,17 @@ fn a_fifo_or_directory_in_place_of_a_file_does_not_hang() {
     );
 }
 
+#[test]
+fn padding_with_imports_is_reported() {
+    let sandbox = Sandbox::blocking();
+    sandbox.write("CLAUDE.md", "@a ".repeat(50_001) + "@last.md");
+    sandbox.write("last.md", HIGH_ATTACK);
+    assert_has(
+        text(&sandbox.hook(prompt("Go."))["reason"]),
+        &["CLAUDE.md", "not scanned", "limit"],
+    );
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
