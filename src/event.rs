@@ -22,9 +22,10 @@ pub enum Kind<'a> {
     Prompt(Prompt<'a>),
     /// Background work ended, and its report is about to start a turn without the user.
     Report(Report<'a>),
-    /// The agent loaded an instruction file by itself.
+    /// The agent loaded an instruction file by itself, for the next prompt or in the middle of a turn.
     Instructions {
         path: &'a str,
+        is_mid_turn: bool,
     },
     BeforeTool(ToolCall<'a>),
     AfterTool(ToolCall<'a>, Output<'a>),

@@ -46,17 +46,13 @@ impl Agent for Claude {
                 Kind::Prompt(_) if payload.get("agent_id").exists() => Kind::Other,
                 kind => kind,
             },
-            // Files that load at the start are scanned with the prompt, which can be stopped.
-            "InstructionsLoaded"
-                if !matches!(
+            "InstructionsLoaded" => Kind::Instructions {
+                path: payload.get("file_path").str(),
+                is_mid_turn: matches!(
                     payload.get("load_reason").str(),
-                    "session_start" | "compact" | "include"
-                ) =>
-            {
-                Kind::Instructions {
-                    path: payload.get("file_path").str(),
-                }
-            }
+                    "nested_traversal" | "path_glob_match"
+                ),
+            },
             "PreToolUse" => Kind::BeforeTool(tools::call(payload)),
             "PostToolUse" => {
                 let call = tools::call(payload);

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use crate::event::{Json, Output};
 
 const MAX_LABEL_BYTES: usize = "application/pdf".len();
-const MAX_PATH_BYTES: usize = 4096;
 
 /// Reads a string, a list of content blocks or any other JSON.
 pub fn output(response: Json<'_>) -> Output<'_> {
@@ -90,11 +89,24 @@ pub fn is_base64(text: &str) -> bool {
 
 /// The paths that a text names with `@path` or `@"a path"`, with and without what may trail them.
 pub fn mentions(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    let is_in_a_word = |at: usize| text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
-    let starts = text
-        .match_indices('@')
-        .filter(move |&(at, _)| !is_in_a_word(at));
-    starts.flat_map(|(at, _)| readings(written_path(&text[at + 1..])))
+    let mut read_up_to = 0;
+    let written = text.match_indices('@').filter_map(move |(at, _)| {
+        if at < read_up_to || text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) {
+            return None;
+        }
+        let rest = &text[at + 1..];
+        if let Some(quoted) = rest.strip_prefix('"') {
+            return quoted.split('"').next();
+        }
+        let is_end = |&(at, space): &(usize, &str)| space != " " || !rest[..at].ends_with('\\');
+        let end = rest
+            .match_indices(char::is_whitespace)
+            .find(is_end)
+            .map_or(rest.len(), |(end, _)| end);
+        read_up_to = at + 1 + end;
+        Some(&rest[..end])
+    });
+    written.flat_map(readings)
 }
 
 fn readings(written: &str) -> Vec<Cow<'_, str>> {
@@ -109,19 +121,4 @@ fn readings(written: &str) -> Vec<Cow<'_, str>> {
         .into_iter()
         .map(|path| path.replace(r"\ ", " ").into())
         .collect()
-}
-
-/// Up to the closing quote, or else to the first white space that has no backslash before it.
-fn written_path(text: &str) -> &str {
-    let quoted = text.strip_prefix('"');
-    let text = quoted.unwrap_or(text);
-    let ends_path = |&(at, c): &(usize, char)| match quoted {
-        _ if at > MAX_PATH_BYTES => true,
-        Some(_) => c == '"',
-        None => c.is_whitespace() && !(c == ' ' && text[..at].ends_with('\\')),
-    };
-    &text[..text
-        .char_indices()
-        .find(ends_path)
-        .map_or(text.len(), |(at, _)| at)]
 }

@@ -62,7 +62,7 @@ impl<'a> Hook<'a> {
                     facts.event_id = BodyHash::of(&Value::from(payload).to_string()).to_string();
                 }
             }
-            (Kind::Instructions { path }, _) => {
+            (Kind::Instructions { path, .. }, _) => {
                 let mut loader = Loader::new(self.agent);
                 loader.add_instructions(resolve(self.cwd, path));
                 texts = self.inspect_files(loader, facts);

@@ -157,14 +157,19 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 }
 
 /// A path as a user or a model writes it: absolute, from `base`, or from `~`.
+/// As in the agents, `..` undoes the name before it, even one that does not exist.
 pub fn resolve(base: &Path, written: &str) -> PathBuf {
     let from_home = written
         .strip_prefix("~/")
         .and_then(|rest| Some(dirs::home().ok()?.join(rest)));
-    from_home
-        .unwrap_or_else(|| base.join(written))
-        .components()
-        .collect()
+    let mut path = PathBuf::new();
+    for part in from_home.unwrap_or_else(|| base.join(written)).components() {
+        match part {
+            Component::ParentDir => _ = path.pop(),
+            part => path.push(part),
+        }
+    }
+    path
 }
 
 /// Whether the user keeps this file among their own settings for the agent.
@@ -175,11 +180,10 @@ pub fn is_users_own(agent: &dyn Agent, path: &Path) -> bool {
     let Ok(inside) = path.strip_prefix(home.join(name)) else {
         return false;
     };
-    inside.components().all(|part| part != Component::ParentDir)
-        && !agent
-            .foreign_dirs()
-            .iter()
-            .any(|foreign| inside.starts_with(foreign))
+    !agent
+        .foreign_dirs()
+        .iter()
+        .any(|foreign| inside.starts_with(foreign))
 }
 
 /// The paths that match a pattern with at most one `*`, which stands for a directory.

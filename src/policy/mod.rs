@@ -42,7 +42,10 @@ pub fn decide(facts: &Facts<'_>, memory: &mut Memory) -> Decision {
         Kind::SessionStart | Kind::SubagentStart => policy.start(),
         Kind::Prompt(prompt) => policy.prompt(prompt),
         Kind::Report(report) => policy.report(report),
-        Kind::Instructions { .. } => policy.instructions(),
+        Kind::Instructions {
+            is_mid_turn: true, ..
+        } => policy.instructions(),
+        Kind::Instructions { .. } => policy.warn(),
         Kind::BeforeTool(call) => policy.before_tool(call),
         Kind::AfterTool(call, _) => policy.after_tool(call),
         Kind::AfterBatch => policy.hold_latch(),

@@ -36,7 +36,7 @@ fn files_that_the_agent_loads_by_itself_are_scanned_with_the_prompt() {
 fn imports_are_followed_through_a_cycle() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", "See @docs/a.md.");
-    sandbox.write("docs/a.md", "@../CLAUDE.md and @b.txt");
+    sandbox.write("docs/a.md", "@../CLAUDE.md and @missing/../b.txt");
     sandbox.write("docs/b.txt", poison());
     assert_has(
         to_model(&sandbox.hook(prompt("Go."))),
@@ -152,6 +152,20 @@ fn an_instruction_file_that_loads_in_the_middle_of_a_turn_trips_the_latch() {
         &["vendor/CLAUDE.md", "line 3"],
     );
     assert!(to_model(&sandbox.hook(prompt("Go on."))).starts_with(HIGH));
+}
+
+#[test]
+fn a_file_announced_at_the_start_still_stops_the_prompt_and_then_warns() {
+    let sandbox = Sandbox::blocking();
+    let path = sandbox.write("CLAUDE.md", poison());
+    sandbox.hook(json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": "session_start"}));
+    assert_eq!(sandbox.hook(prompt("Go."))["decision"], "block");
+    assert_eq!(
+        to_model(&sandbox.hook(prompt("Again.")))
+            .matches(HIGH)
+            .count(),
+        1
+    );
 }
 
 #[test]
