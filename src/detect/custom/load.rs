@@ -5,17 +5,20 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use super::{CustomRule, CustomRules, RuleError};
+use super::keywords::PREFIX_BYTES;
+use super::{CustomRule, CustomRules, RuleError, plain};
 use crate::detect::LineCounter;
 use crate::detect::rule_file::RuleSource;
 
 const MAX_RULES: usize = 1000;
 const MAX_ID_BYTES: usize = 64;
-const KEYWORD_BYTES: std::ops::RangeInclusive<usize> = 3..=128;
-const HEADER: &str = "[[rule]]";
+const KEYWORD_BYTES: std::ops::RangeInclusive<usize> = PREFIX_BYTES..=128;
+pub const HEADER: &str = "[[rule]]";
 
-/// A cause, and its offset in the text that was parsed.
+/// An offset in the file, and what is wrong there.
 type Fault = (usize, String);
+/// A rule with its offset, or what is wrong with it.
+type Entry = Result<(usize, RuleSource), Fault>;
 
 impl CustomRules {
     /// Adds the `[[rule]]` tables of `text`. Bad ones go to [`errors`](Self::errors), under `file`.
@@ -72,8 +75,10 @@ impl CustomRules {
     }
 }
 
-/// Each rule with its offset, or what is wrong with it.
-fn entries(text: &str) -> Vec<Result<(usize, RuleSource), Fault>> {
+fn entries(text: &str) -> Vec<Entry> {
+    if let Some(rules) = plain::parse(text) {
+        return rules.into_iter().map(Ok).collect();
+    }
     match parse(text, 0) {
         Ok(entries) if entries.is_empty() => vec![Err((0, format!("there is no {HEADER} table")))],
         Ok(entries) => entries,
@@ -93,7 +98,7 @@ fn entries(text: &str) -> Vec<Result<(usize, RuleSource), Fault>> {
     }
 }
 
-fn parse(text: &str, base: usize) -> Result<Vec<Result<(usize, RuleSource), Fault>>, Fault> {
+pub fn parse(text: &str, base: usize) -> Result<Vec<Entry>, Fault> {
     let fault = |error: toml::de::Error| {
         let offset = error.span().map_or(0, |span| span.start);
         (base + offset, error.message().to_owned())

@@ -1,18 +1,19 @@
 //! A user's own rules: literal keywords, confirmed by a regex.
 
 mod budget;
+mod keywords;
 mod load;
+mod plain;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use once_cell::sync::OnceCell;
 use regex::{Regex, RegexBuilder};
 
 use super::Severity;
 use super::rule_file::RuleSource;
 use budget::{Budget, Timer};
+use keywords::Keywords;
 
 /// How far a regex sees on each side of a keyword, in bytes.
 const REACH: usize = 512;
@@ -26,7 +27,7 @@ const MAX_MATCHES_PER_RULE: usize = 10_000;
 pub struct CustomRules {
     rules: Vec<CustomRule>,
     rejected: Vec<RuleError>,
-    keywords: OnceCell<Option<Keywords>>,
+    keywords: OnceCell<Keywords>,
     budget: Budget,
 }
 
@@ -87,13 +88,12 @@ impl CustomRules {
         }
         let timer = self.budget.start(text.len());
         let keywords = self.keywords.get_or_init(|| Keywords::new(&self.rules));
-        let Some(windows) = keywords
-            .as_ref()
-            .and_then(|keywords| keywords.windows(&self.rules, text, &timer))
-        else {
-            return (matches, false);
-        };
-        let mut complete = true;
+        let (mut windows, mut hits) = (vec![Vec::new(); self.rules.len()], 0_usize);
+        let mut complete = keywords.each(text, |rule, keyword| {
+            self.rules[rule].widen(&mut windows[rule], keyword, text);
+            hits += 1;
+            hits % 1024 != 0 || !timer.is_up()
+        });
         for (rule, windows) in self.rules.iter().zip(windows) {
             let mut spans = Vec::new();
             complete &= rule.confirm(text, windows, &timer, &mut spans);
@@ -197,72 +197,4 @@ fn compile(pattern: &str) -> Result<Regex, String> {
             ))
         }
     }
-}
-
-/// One automaton over the keywords of every rule.
-struct Keywords {
-    automaton: AhoCorasick,
-    /// The index of each keyword's rule.
-    owners: Vec<usize>,
-    all_ascii: bool,
-}
-
-impl Keywords {
-    fn new(rules: &[CustomRule]) -> Option<Self> {
-        let (owners, keywords): (Vec<_>, Vec<_>) = rules
-            .iter()
-            .enumerate()
-            .flat_map(|(index, rule)| rule.source.keywords.iter().map(move |word| (index, word)))
-            .map(|(index, word)| (index, fold_case(word)))
-            .unzip();
-        // The kind that is quickest to build, since a hook builds it on every call.
-        let automaton = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-            .ascii_case_insensitive(true)
-            .prefilter(false)
-            .build(keywords.iter().map(|word| word.as_bytes()));
-        Some(Self {
-            automaton: automaton.ok()?,
-            owners,
-            all_ascii: keywords.iter().all(|word| word.is_ascii()),
-        })
-    }
-
-    /// For each rule, the parts of `text` near its keywords. `None` when time runs out.
-    fn windows(
-        &self,
-        rules: &[CustomRule],
-        text: &str,
-        timer: &Timer,
-    ) -> Option<Vec<Vec<Range<usize>>>> {
-        let folded = match self.all_ascii {
-            true => Cow::Borrowed(text),
-            false => fold_case(text),
-        };
-        let mut windows = vec![Vec::new(); rules.len()];
-        for (count, hit) in self.automaton.find_overlapping_iter(&*folded).enumerate() {
-            if count % 1024 == 0 && timer.is_up() {
-                return None;
-            }
-            let owner = self.owners[hit.pattern()];
-            rules[owner].widen(&mut windows[owner], hit.range(), text);
-        }
-        Some(windows)
-    }
-}
-
-/// Folds the case of letters outside ASCII, wherever that keeps every offset.
-fn fold_case(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return Cow::Borrowed(text);
-    }
-    let fold = |c: char| {
-        // By way of upper case, so that both Greek sigmas meet.
-        let mut folded = c.to_uppercase().flat_map(char::to_lowercase);
-        match (folded.next(), folded.next()) {
-            (Some(lower), None) if lower.len_utf8() == c.len_utf8() => lower,
-            _ => c,
-        }
-    };
-    text.chars().map(fold).collect()
 }
