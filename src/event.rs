@@ -1,6 +1,7 @@
 //! What happened and what to do about it, in no agent's dialect.
 
 mod json;
+mod parser;
 
 use std::borrow::Cow;
 

@@ -7,12 +7,12 @@ use serde::de::IgnoredAny;
 
 use crate::files::MAX_INPUT_BYTES;
 
-/// Pages that are never written cost nothing, and few payloads are larger.
-const FIRST_CAPACITY: usize = 4 << 20;
+/// Pages that are never written cost nothing. From 2 MiB on, the kernel may clear a huge page.
+const FIRST_CAPACITY: usize = 3 << 19;
 /// After this much silence, a payload that is complete is answered though stdin is still open.
 const PAUSE: Duration = Duration::from_millis(50);
 /// After this much, the rest of a payload is given up on.
-const STALL: Duration = Duration::from_secs(2);
+const STALL: Duration = Duration::from_secs(3);
 /// The most time for a payload that keeps trickling in.
 const DEADLINE: Duration = Duration::from_secs(8);
 /// How long the excess of an oversized payload is drained, to spare its writer a broken pipe.

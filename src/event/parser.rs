@@ -1,0 +1,199 @@
+//! Turns the bytes of a payload into the index that [`Json`](super::Json) walks.
+
+/// The deepest nesting of arrays and objects that is read.
+const MAX_DEPTH: usize = 128;
+
+/// Why a payload could not be read to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("the hook's input is empty")]
+    Empty,
+    #[error("the hook's input is cut off")]
+    CutOff,
+    #[error("the hook's input is not valid JSON at byte {0}")]
+    Syntax(usize),
+    #[error("the hook's input is nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+}
+
+/// The byte at `start` tells the type. For an array or object, `end` counts its nodes, itself
+/// included. For any other value it is the offset at which the text ends.
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub start: u32,
+    pub end: u32,
+}
+
+/// Indexes `bytes` from offset `at` on, as far as they are JSON.
+pub fn parse(bytes: &mut [u8], at: usize) -> (Vec<Node>, Option<Fault>) {
+    let mut parser = Parser {
+        bytes,
+        at,
+        nodes: Vec::with_capacity(128),
+    };
+    let fault = parser.document().err();
+    (parser.nodes, fault)
+}
+
+struct Parser<'a> {
+    bytes: &'a mut [u8],
+    at: usize,
+    nodes: Vec<Node>,
+}
+
+impl Parser<'_> {
+    fn document(&mut self) -> Result<(), Fault> {
+        self.peek().map_err(|_| Fault::Empty)?;
+        self.value(0)?;
+        self.peek().map_or(Ok(()), |_| Err(Fault::Syntax(self.at)))
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Result<u8, Fault> {
+        self.skip(|byte| byte.is_ascii_whitespace());
+        self.bytes.get(self.at).copied().ok_or(Fault::CutOff)
+    }
+
+    fn skip(&mut self, wanted: impl Fn(u8) -> bool) {
+        self.at += self.bytes[self.at..]
+            .iter()
+            .take_while(|&&byte| wanted(byte))
+            .count();
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<(), Fault> {
+        if self.peek()? != byte {
+            return Err(Fault::Syntax(self.at));
+        }
+        self.at += 1;
+        Ok(())
+    }
+
+    fn push(&mut self, start: usize, end: usize) {
+        self.nodes.push(Node {
+            start: start as u32,
+            end: end as u32,
+        });
+    }
+
+    fn value(&mut self, depth: usize) -> Result<(), Fault> {
+        match self.peek()? {
+            b'"' => self.string(),
+            b'{' | b'[' if depth == MAX_DEPTH => Err(Fault::TooDeep),
+            opener @ (b'{' | b'[') => {
+                let index = self.nodes.len();
+                self.push(self.at, 0);
+                self.at += 1;
+                let result = self.members(opener == b'{', depth + 1);
+                self.nodes[index].end = (self.nodes.len() - index) as u32;
+                result
+            }
+            _ => self.scalar(),
+        }
+    }
+
+    fn members(&mut self, keyed: bool, depth: usize) -> Result<(), Fault> {
+        let closer = if keyed { b'}' } else { b']' };
+        let mut is_first = true;
+        while self.peek()? != closer {
+            if !std::mem::take(&mut is_first) {
+                self.expect(b',')?;
+            }
+            if keyed {
+                self.string()?;
+                self.expect(b':')?;
+            }
+            self.value(depth)?;
+        }
+        self.expect(closer)
+    }
+
+    fn scalar(&mut self) -> Result<(), Fault> {
+        let start = self.at;
+        let words = ["true", "false", "null"].map(str::as_bytes);
+        match words
+            .iter()
+            .find(|word| self.bytes[start..].starts_with(word))
+        {
+            Some(word) => self.at += word.len(),
+            None if matches!(self.bytes[start], b'-' | b'0'..=b'9') => {
+                self.skip(|byte| matches!(byte, b'-' | b'+' | b'.' | b'e' | b'E' | b'0'..=b'9'));
+            }
+            None => return Err(Fault::Syntax(start)),
+        }
+        self.push(start, self.at);
+        Ok(())
+    }
+
+    fn string(&mut self) -> Result<(), Fault> {
+        self.expect(b'"')?;
+        let (start, mut end) = (self.at - 1, self.at);
+        loop {
+            let run = memchr::memchr2(b'"', b'\\', &self.bytes[self.at..]).ok_or(Fault::CutOff)?;
+            if end != self.at {
+                self.bytes.copy_within(self.at..self.at + run, end);
+            }
+            end += run;
+            self.at += run;
+            if self.bytes[self.at] == b'"' {
+                self.at += 1;
+                self.push(start, end);
+                return Ok(());
+            }
+            // Some writers escape every character that is not ASCII.
+            while self.bytes.get(self.at) == Some(&b'\\') {
+                // No character is longer than its escape, so this never overtakes the reading.
+                let character = self.escape()?;
+                end += character.encode_utf8(&mut self.bytes[end..]).len();
+            }
+        }
+    }
+
+    fn escape(&mut self) -> Result<char, Fault> {
+        let letter = *self.bytes.get(self.at + 1).ok_or(Fault::CutOff)?;
+        self.at += 2;
+        Ok(match letter {
+            b'n' => '\n',
+            b'"' | b'\\' | b'/' => char::from(letter),
+            b't' => '\t',
+            b'r' => '\r',
+            b'b' => '\u{8}',
+            b'f' => '\u{c}',
+            b'u' => return self.code_point(),
+            _ => return Err(Fault::Syntax(self.at - 1)),
+        })
+    }
+
+    fn code_point(&mut self) -> Result<char, Fault> {
+        let mut code = self.code_unit(self.at).ok_or(Fault::Syntax(self.at))?;
+        self.at += 4;
+        if matches!(code, 0xd800..=0xdbff)
+            && self.bytes[self.at..].starts_with(br"\u")
+            && let Some(low @ 0xdc00..=0xdfff) = self.code_unit(self.at + 2)
+        {
+            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+            self.at += 6;
+        }
+        Ok(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
+    }
+
+    fn code_unit(&self, at: usize) -> Option<u32> {
+        let digits: &[u8; 4] = self.bytes.get(at..)?.first_chunk()?;
+        let code = digits.iter().fold(0, |code, &digit| {
+            code << 4 | i32::from(HEX_DIGITS[usize::from(digit)])
+        });
+        u32::try_from(code).ok()
+    }
+}
+
+/// Any other byte is -1, which makes the whole code negative with no branch for each digit.
+const HEX_DIGITS: [i8; 256] = {
+    let (mut table, mut byte) = ([-1; 256], 0);
+    while byte < 128 {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            table[byte] = value as i8;
+        }
+        byte += 1;
+    }
+    table
+};
