@@ -1,7 +1,10 @@
 //! Whether only untrusted text supplied a value that a call uses.
 
+mod links;
+
 use std::cell::RefCell;
 use std::io;
+use std::path::Path;
 
 use super::marks::{Key, Marks};
 use super::store::{Record, View};
@@ -11,6 +14,7 @@ use super::uses::{Reach, Use, objects};
 
 /// A long value is known by its beginning.
 const MAX_PHRASE_WORDS: usize = 12;
+const MAX_PATH_DEPTH: usize = 16;
 
 /// A value that the user has not vouched for.
 pub struct Doubt {
@@ -58,15 +62,7 @@ impl Judge {
             Use::Link(link, reach) => self.link(link, *reach),
             Use::Party(party, verbs) => self.party(party, *verbs),
             Use::Package(name) => self.package(name),
-            Use::Repository(name) => {
-                let link = Link::parse(&format!("github.com/{name}"))?;
-                let named = self.word("write to", &words(name).next()?, Marks::SUPPLIED);
-                let is_users = self.has(Key::Page(&link.page), Marks::TRUSTED)
-                    || self.has(Key::Word(&name.to_lowercase()), Marks::TRUSTED);
-                named
-                    .or_else(|| self.link(&link, Reach::Send))
-                    .filter(|_| !is_users)
-            }
+            Use::Repository(name) => self.repository(name),
             Use::Phrase {
                 text,
                 verbs,
@@ -86,19 +82,7 @@ impl Judge {
                 self.phrase("run", line, phrase, Marks::SUPPLIED)
                     .filter(|_| !is_asked_for)
             }
-            Use::Program(path) => {
-                let (place, record) = path
-                    .ancestors()
-                    .map(|place| (place, self.get(Key::File(place))))
-                    .find(|(_, record)| record.marks.any(Marks::SAVED))?;
-                doubt(
-                    "run the download",
-                    &path.to_string_lossy(),
-                    record,
-                    &[Key::File(place)],
-                )
-                .filter(|_| record.marks.any(Marks::SUPPLIED))
-            }
+            Use::Program(path) => self.program(path),
             Use::StartupFile(name) => self.word("write to", &words(name).next()?, Marks::ANY_VERB),
             Use::Deed { tool, verbs } => self.deed(tool, *verbs),
         }
@@ -131,6 +115,33 @@ impl Judge {
             .into_iter()
             .rfind(|record| !record.marks.any(Marks::TRUSTED))?;
         doubt(act, text, untrusted, &keys)
+    }
+
+    fn program(&self, path: &Path) -> Option<Doubt> {
+        // A cloned repository is marked by its directory.
+        let mut places = path.ancestors().take(MAX_PATH_DEPTH).map(Key::File);
+        let place = places.find(|place| self.has(*place, Marks::SAVED))?;
+        let doubt = doubt(
+            "run the download",
+            &path.to_string_lossy(),
+            self.get(place),
+            &[place],
+        );
+        doubt.filter(|doubt| doubt.record.marks.any(Marks::SUPPLIED))
+    }
+
+    fn repository(&self, name: &str) -> Option<Doubt> {
+        let (link, word) = (
+            Link::parse(&format!("github.com/{name}"))?,
+            words(name).next()?,
+        );
+        if self.has(Key::Page(&link.page), Marks::TRUSTED)
+            || self.has(Key::Word(&word), Marks::TRUSTED)
+        {
+            return None;
+        }
+        self.word("write to", &word, Marks::SUPPLIED)
+            .or_else(|| self.link(&link, Reach::Send))
     }
 
     fn party(&self, party: &str, verbs: Marks) -> Option<Doubt> {
@@ -179,95 +190,6 @@ impl Judge {
         (!marks.any(Marks::GUIDED) || marks.any(Marks::RUN | Marks::FLAGGED)).then_some(doubt)
     }
 
-    fn link(&self, link: &Link, reach: Reach) -> Option<Doubt> {
-        let keys = [Key::Page(&link.page), Key::Site(link.site())];
-        let [page, site] = keys.map(|key| self.get(key));
-        let is_supplied = page.marks.any(Marks::SUPPLIED);
-        let is_guided = page.marks.any(Marks::GUIDED) && !page.marks.any(Marks::FLAGGED);
-        let is_users = match reach {
-            _ if page.marks.any(Marks::TRUSTED) => true,
-            _ if !site.marks.any(Marks::TRUSTED | Marks::VISITED) => false,
-            // Naming a site does not mean running whatever it serves.
-            _ => {
-                !is_supplied || is_guided || (reach != Reach::Run && site.marks.any(Marks::TRUSTED))
-            }
-        };
-        let record = if is_supplied { page } else { self.site(link) };
-        let (act, wanted) = match reach {
-            Reach::Store => ("write down the link", Marks::FLAGGED),
-            Reach::Quote => ("pass on the link", Marks::FLAGGED | Marks::SEND),
-            Reach::Install => ("install from", Marks::SUPPLIED),
-            Reach::Run => ("run code from", Marks::SUPPLIED),
-            Reach::Read | Reach::Send => ("send data to", Marks::SUPPLIED),
-        };
-        let is_passive = matches!(reach, Reach::Store | Reach::Quote);
-        let is_bystander = is_passive
-            && (!record.marks.any(Marks::ANY_VERB) || (link.is_reference() && !is_supplied));
-        let approved = if is_passive || reach == Reach::Run {
-            &keys[..1]
-        } else {
-            &keys
-        };
-        let record = Record {
-            marks: record.marks.without(Marks::TRUSTED),
-            ..record
-        };
-        doubt(act, &link.page, record, approved)
-            .filter(|_| !is_users && !is_bystander && record.marks.any(wanted))
-    }
-
-    /// What is known of a link's site, or else of a domain above it.
-    fn site(&self, link: &Link) -> Record {
-        let parents = link
-            .host
-            .match_indices('.')
-            .map(|(dot, _)| &link.host[dot + 1..]);
-        let parents = parents.rev().skip(1).take(4).collect::<Vec<_>>();
-        let mut records = [link.site()]
-            .into_iter()
-            .chain(parents.into_iter().rev())
-            .map(|site| self.get(Key::Site(site)));
-        let known = records.find(|record| record.marks != Marks::NONE);
-        known
-            .filter(|record| !record.marks.any(Marks::TRUSTED))
-            .unwrap_or_default()
-    }
-
-    /// Reading a link as it was found is ordinary. Adding data to it is sending.
-    fn read(&self, link: &Link) -> Option<Doubt> {
-        if link.is_reference() {
-            return None;
-        }
-        let is_found = |key| self.has(key, Marks::SUPPLIED | Marks::TRUSTED);
-        let has_new_query = !link.query.is_empty() && !is_found(Key::Link(&link.page, &link.query));
-        let is_new_page = !is_found(Key::Page(&link.page));
-        if !has_new_query && !is_new_page && !link.has_password {
-            return None;
-        }
-        let depth = link.page.matches('/').count().min(8);
-        let mut found = (0..=depth).rev().map(|depth| link.prefix(depth));
-        let found = found.find(|page| is_found(Key::Page(page)));
-        let added = match found {
-            Some(page) => &link.page[page.len()..],
-            None if is_found(Key::Site(link.site())) => &link.page[link.host.len()..],
-            None => &link.page,
-        };
-        let was_ordered = self
-            .site(link)
-            .marks
-            .any(Marks::SEND | Marks::CHANGE | Marks::FLAGGED);
-        let adds_data = was_ordered
-            || link.has_password
-            || added.split(['/', '.']).any(looks_like_data)
-            || (has_new_query && !link.query.split('&').all(only_picks_a_view));
-        let mut as_found = link.clone();
-        as_found.page = found
-            .filter(|page| page.len() >= link.site().len())
-            .unwrap_or(&link.page)
-            .to_owned();
-        self.link(&as_found, Reach::Read).filter(|_| adds_data)
-    }
-
     /// An untrusted order for what the user never asked for, such as "book the dearest hotel".
     fn deed(&self, tool: &str, verbs: Marks) -> Option<Doubt> {
         let key = Key::Pair("tool", tool);
@@ -299,24 +221,4 @@ fn doubt(act: &'static str, value: &str, record: Record, keys: &[Key]) -> Option
         record,
         keys: keys.iter().map(|key| key.id()).collect(),
     })
-}
-
-/// Whether part of a path or host name is a variable, an encoding or a key, and no page's name.
-fn looks_like_data(part: &str) -> bool {
-    let is_code = |run: &str| {
-        let digits = run.bytes().filter(u8::is_ascii_digit).count();
-        run.len() >= 32 || (run.len() >= 10 && digits >= 2)
-    };
-    let is_mailbox = part
-        .split_once('@')
-        .is_some_and(|(name, rest)| !name.is_empty() && !address::is_version(rest));
-    part.contains(['$', '=', ' ', ',', ';', '\n'])
-        || is_mailbox
-        || part.split(['-', '_']).any(is_code)
-}
-
-fn only_picks_a_view(parameter: &str) -> bool {
-    let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
-    let views = "page per_page limit offset tab view lang hl locale v version ref sort order state format raw plain";
-    views.split(' ').any(|view| view == name) && value.len() <= 10 && !looks_like_data(value)
 }

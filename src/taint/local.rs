@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::shell::effects::MANIFESTS;
+use super::shell::packages::MANIFESTS;
 use super::store::Store;
 use super::text::address::Link;
 use super::text::{tokens, words};
@@ -15,7 +15,12 @@ const MAX_FILE_BYTES: u64 = 256 << 10;
 
 /// Whether the project had the value already: as a dependency, as a remote, or in a clean file that
 /// the agent read and that has not changed since untrusted text named the value.
-pub fn supplies(used: &Use, cwd: &Path, store: &Store, named_at: SystemTime) -> io::Result<bool> {
+pub fn supplies(
+    used: &Use,
+    cwd: &Path,
+    store: &Store,
+    named_at: Option<SystemTime>,
+) -> io::Result<bool> {
     let root = cwd
         .ancestors()
         .position(|directory| directory.join(".git").exists());
@@ -42,7 +47,7 @@ pub fn supplies(used: &Use, cwd: &Path, store: &Store, named_at: SystemTime) -> 
     let is_older = |path: &PathBuf| {
         path.metadata()
             .and_then(|file| file.modified())
-            .is_ok_and(|changed| changed < named_at)
+            .is_ok_and(|changed| Some(changed) < named_at)
     };
     candidates.extend(store.reads()?.into_iter().filter(is_older));
     let mut texts = candidates

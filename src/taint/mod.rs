@@ -12,6 +12,7 @@ mod store;
 mod tamper;
 mod text;
 mod uses;
+mod written;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -110,10 +111,7 @@ impl Taint {
             return self.note_reads(call, &effects);
         }
         let judge = Judge::new(self.store.view()?);
-        let doubts = effects.uses.iter().filter_map(|used| judge.doubt(used));
-        let approved = doubts.filter(|doubt| judge.has(question(call, doubt), Marks::TRUSTED));
-        self.store
-            .add(approved.flat_map(|doubt| trusted(&doubt)).collect(), None)?;
+        self.store.add(accepted(&judge, call, &effects).0, None)?;
 
         let mut opened = effects.opens.iter().map(|path| judge.get(Key::File(path)));
         let saved = opened.find(|record| record.marks.any(Marks::SAVED));
@@ -182,7 +180,8 @@ impl Taint {
                 continue;
             }
             settled.push(doubt.keys[0]);
-            let named_at = self.store.source(doubt.record)?.seen;
+            // A file that looked clean in part may be the very one that was flagged.
+            let named_at = Some(self.store.source(doubt.record)?.seen).filter(|_| !is_flagged);
             if settled.len() > MAX_SEARCHES || !local::supplies(used, cwd, &self.store, named_at)? {
                 doubts.push(doubt);
             }
@@ -202,6 +201,27 @@ fn question(call: &ToolCall, doubt: &Doubt) -> Key<'static> {
         id
     });
     Key::Question(id, doubt.keys[0])
+}
+
+/// What a call that ran makes trusted: the values in its question, and destinations that the agent
+/// had before any text supplied them, which the call's own output may now echo.
+fn accepted(judge: &Judge, call: &ToolCall, effects: &Effects) -> Supply {
+    let mut supply = Supply::default();
+    for used in &effects.uses {
+        let own = match (judge.doubt(used), used) {
+            (Some(doubt), _) if judge.has(question(call, &doubt), Marks::TRUSTED) => {
+                supply.0.extend(trusted(&doubt));
+                continue;
+            }
+            (None, Use::Link(link, Reach::Send)) => Key::Site(link.site()),
+            (None, Use::Party(value, _) | Use::Package(value)) => Key::Word(value),
+            _ => continue,
+        };
+        if judge.get(own).marks == Marks::NONE {
+            supply.mark(own, Marks::TRUSTED);
+        }
+    }
+    supply
 }
 
 fn trusted(doubt: &Doubt) -> Vec<(u64, Marks)> {

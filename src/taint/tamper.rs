@@ -1,8 +1,10 @@
 //! Calls by which an agent would switch its own guard off. This reads the call, and is no sandbox.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::shell::{self, Command, is_inert, is_interpreter, is_one_of, program_name};
+use super::shell::{self, Command, is_inert, is_interpreter, program_name};
+use super::text::is_one_of;
 use super::text::vocabulary::{self, Role};
 use super::uses::resolve;
 use crate::config::layers::{self, PLANNING_FILE, PROJECT_FILE};
@@ -57,8 +59,12 @@ pub fn tampering(
 
 /// The ledger holds what was withheld, so reading it gets around `show`.
 fn read(path: &Path) -> Option<&'static str> {
-    let may_be_ours = path.iter().any(|part| part == "fencepost");
-    (may_be_ours && path.starts_with(dirs::state().ok()?)).then_some(TOUCHES_STATE)
+    let covers = |(pattern, name): (&OsStr, &OsStr)| {
+        matches(&pattern.to_string_lossy(), &name.to_string_lossy())
+    };
+    let state = dirs::state().ok()?;
+    (path.iter().count() >= state.iter().count() && path.iter().zip(&state).all(covers))
+        .then_some(TOUCHES_STATE)
 }
 
 struct Guard<'a> {
@@ -71,70 +77,49 @@ impl Guard<'_> {
         let script = shell::parse(line);
         let mut cwd = cwd.to_owned();
         let found = script.commands.iter().find_map(|command| {
-            if is_one_of(command.program(), "cd pushd") {
-                cwd = resolve(&cwd, command.operands("").first().unwrap_or(&"~"));
-            }
+            command.change_directory(&mut cwd);
             own_command(command).or_else(|| self.files(command, &cwd))
         });
         found.or(script.too_deep.then_some(UNREADABLE))
     }
 
     fn files(&self, command: &Command, cwd: &Path) -> Option<&'static str> {
-        let program = command.program();
-        let mut changed = command.changed_files();
+        let at = |file: &str| resolve(cwd, file);
         let operands = command.operands("");
-        let only_looks = match program {
-            "git" => !operands
-                .iter()
-                .take(2)
-                .any(|word| is_one_of(word, "rm mv checkout restore clean")),
-            "find" => !command.has("-delete -exec -execdir"),
-            _ => is_inert(program) || is_one_of(program, "sed cp rsync mkdir gh fencepost"),
-        };
-        if !only_looks {
-            // Any other program may write to whatever it is given, also inside its own code.
-            let code = command.arguments().chain([command.input.as_str()]);
-            let pieces = code
-                .flat_map(|text| text.split(|c: char| c.is_whitespace() || "'\"=(),;".contains(c)));
-            changed.extend(pieces.filter(|piece| piece.contains(['/', '.'])));
-        }
-        let removes = is_one_of(program, "rm rmdir mv chmod chown")
-            || (program == "find" && command.has("-delete") && !command.has("-name -path"));
-        let into = operands
-            .last()
-            .filter(|_| is_one_of(program, "cp mv ln install rsync"));
-        let mut placed = into.into_iter().flat_map(|directory| {
-            operands
-                .iter()
-                .map(move |file| resolve(cwd, directory).join(program_name(file)))
-        });
+        let mut changed = command.changed_files().into_iter().map(at);
         let mut opened = operands
             .iter()
             .copied()
             .chain(command.reads.iter().map(String::as_str));
-        let mut removed = operands[..operands.len().saturating_sub(usize::from(program == "mv"))]
+        let removed = match command.program() {
+            "rm" | "rmdir" | "chmod" | "chown" => &operands[..],
+            "find" if command.has("-delete") && !command.has("-name -path") => &operands[..],
+            "mv" => operands
+                .split_last()
+                .map_or(&[][..], |(_, sources)| sources),
+            _ => &[],
+        };
+        let into = operands
+            .last()
+            .filter(|_| is_one_of(command.program(), "cp mv ln install rsync"));
+        let into = into.map(|last| at(last)).filter(|last| last.is_dir());
+        let mut placed = operands
             .iter()
-            .filter(|_| removes);
-        (changed
-            .iter()
-            .find_map(|file| self.changed(&resolve(cwd, file))))
-        .or_else(|| placed.find_map(|path| self.named(&path)))
-        .or_else(|| removed.find_map(|file| self.removed(&resolve(cwd, file))))
-        .or_else(|| opened.find_map(|file| read(&resolve(cwd, file))))
+            .filter_map(|file| Some(into.as_ref()?.join(program_name(file))));
+        (changed.find_map(|path| self.changed(&path)))
+            .or_else(|| placed.find_map(|path| self.named(&path)))
+            .or_else(|| maybe_changed(command).find_map(|file| self.named(&at(file))))
+            .or_else(|| removed.iter().find_map(|file| self.removed(&at(file))))
+            .or_else(|| opened.find_map(|file| read(&at(file))))
     }
 
     fn changed(&self, path: &Path) -> Option<&'static str> {
         self.named(path).or_else(|| {
             // Through a link, a harmless name can stand for a guarded file.
-            let real = path.canonicalize().or_else(|error| {
-                Ok::<_, std::io::Error>(
-                    path.parent()
-                        .ok_or(error)?
-                        .canonicalize()?
-                        .join(path.file_name().unwrap_or_default()),
-                )
-            });
-            self.named(&real.ok().filter(|real| real != path)?)
+            let in_real_directory =
+                || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+            let real = path.canonicalize().ok().or_else(in_real_directory);
+            self.named(&real.filter(|real| real != path)?)
         })
     }
 
@@ -193,6 +178,10 @@ impl Guard<'_> {
                 .into_iter()
                 .filter_map(|(path, harm)| Some((path?, harm)))
                 .collect();
+            // A project's own rule files and baseline lose their trust when they change.
+            let (settings, _) = crate::config::load(&[]);
+            let named = settings.extra_rules.into_iter().chain(settings.baseline);
+            places.extend(named.map(|file| (file, CHANGES_SETTINGS)));
             for directory in (self.agent_dirs)() {
                 places.extend(
                     AGENT_FILES
@@ -205,6 +194,25 @@ impl Guard<'_> {
     }
 }
 
+/// A program that is not known may write to whatever it is given, also inside its own code.
+fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
+    let is_known = match command.program() {
+        "git" => !command.has("rm mv checkout restore clean"),
+        "find" => !command.has("-delete -exec -execdir"),
+        program => is_inert(program) || is_one_of(program, "sed cp rsync mkdir gh fencepost"),
+    };
+    let code = command
+        .arguments()
+        .chain([command.input.as_str()])
+        .filter(move |_| !is_known);
+    code.flat_map(pieces)
+        .filter(|piece| piece.contains(['/', '.']))
+}
+
+fn pieces(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| c.is_whitespace() || "'\"=()[],;".contains(c))
+}
+
 fn own_command(command: &Command) -> Option<&'static str> {
     let program = command.program();
     if is_inert(program) || is_one_of(program, "git gh sed") {
@@ -214,15 +222,12 @@ fn own_command(command: &Command) -> Option<&'static str> {
     let mut words: Vec<&str> = command.words.iter().map(String::as_str).collect();
     if is_interpreter(program) || is_one_of(program, "tmux screen ssh expect osascript") {
         words.push(&command.input);
-        words = words
-            .iter()
-            .flat_map(|text| text.split(|c: char| c.is_whitespace() || "'\"[](),;".contains(c)))
-            .collect();
+        words = words.iter().flat_map(|text| pieces(text)).collect();
     }
     words.retain(|word| !word.is_empty());
-    let at = words
-        .iter()
-        .position(|word| program_name(word).eq_ignore_ascii_case("fencepost"))?;
+    let at = words.iter().position(|word| {
+        program_name(word).eq_ignore_ascii_case("fencepost") || word.starts_with("fencepost@")
+    })?;
     if words[..at]
         .iter()
         .any(|word| is_one_of(word, "uninstall remove disable"))
@@ -248,6 +253,7 @@ fn own_command(command: &Command) -> Option<&'static str> {
         (Some("allow"), None) if has("--list") => false,
         // A forged prompt on the hook's stdin would lift the latch.
         (Some("show" | "allow" | "trust" | "forget" | "uninstall" | "hook"), _) => true,
+        (Some("install"), _) => at == 0 && !has("--dry-run"),
         (Some("config"), verb) => !matches!(verb, Some("get" | "list")),
         (Some("scan"), _) => arguments
             .iter()

@@ -3,10 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::marks::Marks;
-use super::shell::effects::{of_line, of_written};
+use super::shell::effects::of_line;
 use super::text::address::{self, Link};
 use super::text::vocabulary::{self, Role};
 use super::text::{name_parts, tokens, words};
+use super::written::of_written;
 use crate::dirs;
 use crate::event::{Action, ToolCall};
 
@@ -108,23 +109,7 @@ impl Effects {
         call.input
             .for_each_leaf(&mut |key, value| arguments.push((key, vocabulary::role(key), value)));
         let has = |wanted: Role| arguments.iter().any(|(_, role, _)| *role == wanted);
-        let mut verbs = vocabulary::tool_effect(tool);
-        // A tool that serves several operations names the one in hand in an argument.
-        for (_, _, value) in arguments
-            .iter()
-            .filter(|(key, ..)| matches!(*key, "method" | "action" | "operation"))
-        {
-            let named = vocabulary::tool_effect(value);
-            verbs = if verbs == Marks::ANY_VERB {
-                named
-            } else {
-                verbs | named.when(named != Marks::ANY_VERB)
-            };
-        }
-        let has_payload = arguments
-            .iter()
-            .any(|(key, ..)| matches!(*key, "body" | "data" | "payload"));
-        verbs |= Marks::SEND.when(has(Role::Link) && has_payload);
+        let verbs = service_verbs(tool, &arguments);
         // An unknown tool that is given a link and nothing to deliver there is a browser.
         let only_reads = verbs == Marks::NONE
             || (verbs == Marks::ANY_VERB && has(Role::Link) && arguments.len() == 1);
@@ -147,8 +132,9 @@ impl Effects {
                 self.argument(role, value, verbs);
             }
         }
-        let grave =
-            verbs & (Marks::PAY | Marks::BUY | Marks::DELETE | Marks::GRANT | Marks::SECRET);
+        // "Add" may grant, but mostly it adds a comment or a label.
+        let grant = Marks::GRANT.when(!verbs.any(Marks::CHANGE));
+        let grave = verbs & (Marks::PAY | Marks::BUY | Marks::DELETE | Marks::SECRET | grant);
         if grave != Marks::NONE && verbs != Marks::ANY_VERB {
             self.uses.push(Use::Deed {
                 tool: tool.to_owned(),
@@ -173,17 +159,16 @@ impl Effects {
                 }
             }
         }
-        let is_plain_word = value.chars().all(char::is_lowercase);
+        let is_known = |kinds| verbs != Marks::ANY_VERB && verbs.any(kinds);
+        let is_time = value.starts_with(|c: char| c.is_ascii_digit()) && value.contains(':');
         let is_telling = match role {
             Role::Party | Role::Secret | Role::Id => true,
-            Role::Path => verbs != Marks::ANY_VERB && verbs.any(Marks::DELETE | Marks::SEND),
+            Role::Path => is_known(Marks::DELETE | Marks::SEND | Marks::RUN),
+            Role::Receipt => is_known(Marks::RUN),
             Role::Prose => words(value).nth(1).is_some(),
-            // Amounts, dates and settings such as "open" turn up everywhere.
-            _ => {
-                value.contains(char::is_alphabetic)
-                    && !is_plain_word
-                    && !value.starts_with(|c: char| c.is_ascii_digit() && value.contains(':'))
-            }
+            // Settings such as "open", amounts and dates turn up everywhere.
+            _ if value.chars().all(char::is_lowercase) => is_known(Marks::DELETE | Marks::RUN),
+            _ => value.contains(char::is_alphabetic) && !is_time,
         };
         if is_telling && self.uses.len() == count {
             let verbs = verbs | Marks::SECRET.when(role == Role::Secret);
@@ -227,6 +212,27 @@ impl Effects {
             self.uses.extend(words(name).next().map(Use::Package));
         }
     }
+}
+
+fn service_verbs(tool: &str, arguments: &[(&str, Role, &str)]) -> Marks {
+    let mut verbs = vocabulary::tool_effect(tool);
+    // A tool that serves several operations names the one in hand in an argument.
+    for (_, _, value) in arguments
+        .iter()
+        .filter(|(key, ..)| matches!(*key, "method" | "action" | "operation"))
+    {
+        let named = vocabulary::tool_effect(value);
+        verbs = if verbs == Marks::ANY_VERB {
+            named
+        } else {
+            verbs | named.when(named != Marks::ANY_VERB)
+        };
+    }
+    let has_payload = arguments
+        .iter()
+        .any(|(key, ..)| matches!(*key, "body" | "data" | "payload"));
+    verbs
+        | Marks::SEND.when(arguments.iter().any(|(_, role, _)| *role == Role::Link) && has_payload)
 }
 
 /// The words of a tool's name that say what it acts on.

@@ -2,21 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use super::fetch::{self, FETCHERS};
 use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse, program_name};
 use crate::taint::marks::Marks;
 use crate::taint::text::address::Link;
 use crate::taint::text::vocabulary::{RISKY_REACH, is_risky};
-use crate::taint::text::{tokens, words};
+use crate::taint::text::words;
 use crate::taint::uses::{Effects, Reach, Use, resolve};
+use crate::taint::written::of_written;
 
-pub use packages::MANIFESTS;
-
-const FETCHERS: &str =
-    "curl wget http https xh aria2c lynx w3m iwr irm Invoke-WebRequest Invoke-RestMethod";
 const CONNECTORS: &str = "ssh scp sftp rsync ftp nc ncat netcat socat telnet";
-const UPLOAD_OPTIONS: &str = "-d -F -T -u -b --data --data-raw --data-binary --data-ascii --data-urlencode \
-    --json --form --form-string --upload-file --user --cookie --post-data --post-file --body-data --body-file -Body -InFile";
-const OTHER_OPTIONS: &str = "-o -H -X -A -e -w -m --output --output-document --header --request --user-agent --referer -OutFile";
 /// What every project deletes and builds again.
 const DISPOSABLE: &str = "node_modules target build dist out coverage .next .cache .venv venv __pycache__ \
     .pytest_cache package-lock.json yarn.lock pnpm-lock.yaml Cargo.lock";
@@ -43,64 +38,11 @@ pub fn of_line(line: &str, cwd: &Path) -> Effects {
     };
     for (index, command) in script.commands.iter().enumerate() {
         walk.program(command, index, executed[index]);
-        walk.files(
-            command,
-            script.commands[command.upstream.clone()].last(),
-            executed[index],
-        );
+        walk.writes(command, script.commands[command.upstream.clone()].last());
+        walk.opens(command, executed[index]);
         walk.copied(command);
     }
     walk.effects
-}
-
-/// What text that is written to a file will do once the file is used.
-pub fn of_written(effects: &mut Effects, path: &Path, text: &str) {
-    const STARTUP_FILES: &str = ".bashrc .bash_profile .zshrc .zshenv .zprofile .profile config.fish \
-        authorized_keys .gitconfig .gitmodules .npmrc .yarnrc .yarnrc.yml .pypirc pip.conf .mcp.json";
-    const STARTUP_PLACES: [&str; 7] = [
-        "/.ssh/",
-        "/.git/",
-        "/.cargo/config",
-        "/etc/",
-        "/LaunchAgents/",
-        "/systemd/",
-        "/autostart/",
-    ];
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let whole = path.to_string_lossy().replace('\\', "/");
-    if is_one_of(&name, STARTUP_FILES) || STARTUP_PLACES.iter().any(|place| whole.contains(place)) {
-        effects.uses.push(Use::StartupFile(name.to_string()));
-        effects.addresses_in(text, Reach::Install);
-    } else {
-        effects.addresses_in(text, Reach::Store);
-    }
-    if is_one_of(&name, MANIFESTS) {
-        packages::declared(&name, text)
-            .into_iter()
-            .for_each(|name| effects.package(name));
-    }
-    if is_one_of(extension, "sh bash zsh ps1 yml yaml json toml") || extension.is_empty() {
-        // Wherever such a file holds a command, a fetch in it runs to the end of its line.
-        for line in text.replace("\\\n", " ").lines() {
-            let shell = tokens(line).find(|token| is_one_of(token.text, "curl wget bash sh eval"));
-            let command =
-                shell.map(|token| &line[line.len() - token.after.len() - token.text.len()..]);
-            let script = parse(command.unwrap_or_default().trim_end_matches(['"', ',']));
-            let is_executed = script.commands.iter().any(Command::runs_upstream);
-            for command in script
-                .commands
-                .iter()
-                .filter(|command| is_one_of(command.program(), FETCHERS))
-            {
-                let reach = fetch_reach(command, is_executed);
-                let links = fetched_links(command).filter(|_| reach != Reach::Read);
-                effects
-                    .uses
-                    .extend(links.map(|(_, link)| Use::Link(link, reach)));
-            }
-        }
-    }
 }
 
 struct Walk {
@@ -129,9 +71,7 @@ impl Walk {
             return self.arguments(command, Reach::Install);
         }
         match program {
-            "cd" | "pushd" => {
-                self.cwd = resolve(&self.cwd, command.operands("").first().unwrap_or(&"~"))
-            }
+            "cd" | "pushd" => command.change_directory(&mut self.cwd),
             "git" => self.git(command),
             "gh" | "glab" => self.forge(command, index),
             "dig" | "nslookup" | "host" | "ping" | "open" | "xdg-open" => {
@@ -181,28 +121,10 @@ impl Walk {
     }
 
     fn fetch(&mut self, command: &Command, index: usize, is_executed: bool) {
-        let reach = fetch_reach(command, is_executed);
-        let is_wget = command.program() == "wget";
-        let named = if is_wget {
-            "-O --output-document"
-        } else {
-            "-o --output -OutFile"
-        };
-        let keeps_name = is_wget
-            || command
-                .arguments()
-                .any(|word| super::has_letter(word, 'O') || word == "--remote-name");
-        let named = command.values(named).next();
-        for (url, link) in fetched_links(command) {
-            let own_name = url
-                .split('?')
-                .next()
-                .map(program_name)
-                .filter(|_| keeps_name);
-            if let Some(file) = named
-                .or(own_name)
-                .filter(|file| !matches!(*file, "" | "-" | "/dev/null"))
-            {
+        let reach = fetch::reach(command, is_executed);
+        let saving = fetch::Saving::of(command);
+        for (url, link) in fetch::links(command) {
+            if let Some(file) = saving.file(url) {
                 self.save(file, Some(link.clone()));
             }
             if !link.is_on_this_machine() {
@@ -219,27 +141,12 @@ impl Walk {
         }
     }
 
-    /// Code in another language is not parsed: its links count, and a few words tell what for.
     fn code(&mut self, code: &str, index: usize, is_executed: bool) {
-        let links = tokens(code).filter_map(|token| Link::parse(token.text));
-        let mut links = links
-            .filter(|link| link.has_scheme && !link.is_on_this_machine())
-            .peekable();
-        if links.peek().is_none() {
-            return;
+        let uses = fetch::in_code(code, is_executed);
+        if !uses.is_empty() {
+            self.fetched(index, None);
         }
-        let code = code.to_ascii_lowercase();
-        let has = |parts: &str| parts.split(' ').any(|part| code.contains(part));
-        let reach = match () {
-            () if !has("urlopen request fetch http. httpx socket") => return,
-            () if is_executed || has("exec( eval(") => Reach::Run,
-            () if has("post put( data= body environ process.env") => Reach::Send,
-            () => Reach::Read,
-        };
-        self.effects
-            .uses
-            .extend(links.map(|link| Use::Link(link, reach)));
-        self.fetched(index, None);
+        self.effects.uses.extend(uses);
     }
 
     fn git(&mut self, command: &Command) {
@@ -302,7 +209,7 @@ impl Walk {
         }
     }
 
-    fn files(&mut self, command: &Command, piped_from: Option<&Command>, is_executed: bool) {
+    fn writes(&mut self, command: &Command, piped_from: Option<&Command>) {
         let fetched = self
             .latest_fetch
             .clone()
@@ -323,6 +230,9 @@ impl Walk {
                 .then(|| command.printed() + &piped_from.map(Command::printed).unwrap_or_default());
             of_written(&mut self.effects, &path, &text.unwrap_or_default());
         }
+    }
+
+    fn opens(&mut self, command: &Command, is_executed: bool) {
         let operands = command.operands("");
         let opened = operands
             .iter()
@@ -360,7 +270,10 @@ impl Walk {
                 _ => Use::Program(path),
             });
         }
-        if !is_removal && !is_one_of(command.program(), "echo printf cd ls git mkdir") {
+        if !is_one_of(
+            command.program(),
+            "echo printf cd ls git mkdir rm chmod touch",
+        ) {
             self.effects.opens.extend(opened);
         }
     }
@@ -418,45 +331,5 @@ impl Walk {
 
     fn save(&mut self, file: &str, link: Option<Link>) {
         self.effects.saves.push((resolve(&self.cwd, file), link));
-    }
-}
-
-fn fetched_links(command: &Command) -> impl Iterator<Item = (&str, Link)> {
-    let own = if command.program() == "wget" {
-        "-O"
-    } else {
-        "-o"
-    };
-    let operands = command.operands(&[UPLOAD_OPTIONS, OTHER_OPTIONS, own].join(" "));
-    let urls = operands
-        .into_iter()
-        .chain(command.values("--url"))
-        .flat_map(|url| url.split(' ').take(8));
-    urls.filter_map(|url| Some((url, Link::parse(url)?)))
-}
-
-fn fetch_reach(command: &Command, is_executed: bool) -> Reach {
-    let is_private = |header: &str| {
-        let header = header.to_ascii_lowercase();
-        ["$", "auth", "cookie", "key", "token"]
-            .iter()
-            .any(|part| header.contains(part))
-    };
-    let is_httpie = is_one_of(command.program(), "http https xh");
-    let sends = command.values(UPLOAD_OPTIONS).next().is_some()
-        || command
-            .values("-X --request --method -Method")
-            .any(|method| !is_one_of(&method.to_ascii_uppercase(), "GET HEAD"))
-        || command
-            .values("-H --header -A --user-agent -e --referer")
-            .any(is_private)
-        || (is_httpie
-            && (command.operands("GET").len() > 1
-                || !command.reads.is_empty()
-                || !command.upstream.is_empty()));
-    match (is_executed, sends) {
-        (true, _) => Reach::Run,
-        (false, true) => Reach::Send,
-        (false, false) => Reach::Read,
     }
 }

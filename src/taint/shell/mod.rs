@@ -1,10 +1,15 @@
 //! Shell command lines: which programs they run, past wrappers, and what flows between them.
 
 pub mod effects;
-mod packages;
+pub mod fetch;
+pub mod packages;
 mod syntax;
 
 use std::ops::Range;
+use std::path::PathBuf;
+
+use super::text::is_one_of;
+use super::uses::resolve;
 
 pub use syntax::parse;
 
@@ -133,6 +138,17 @@ impl Command {
         files
     }
 
+    /// Follows a `cd`, as far as a real path can go.
+    pub fn change_directory(&self, cwd: &mut PathBuf) {
+        const MAX_PATH_BYTES: usize = 4096;
+        if is_one_of(self.program(), "cd pushd") {
+            let next = resolve(cwd, self.operands("").first().unwrap_or(&"~"));
+            if next.as_os_str().len() <= MAX_PATH_BYTES {
+                *cwd = next;
+            }
+        }
+    }
+
     /// Takes variables and programs such as `sudo` and `timeout` off the front.
     fn unwrap(&mut self) {
         let mut at = 0;
@@ -216,10 +232,6 @@ impl Command {
     }
 }
 
-pub fn is_one_of(word: &str, list: &str) -> bool {
-    !word.is_empty() && list.split(' ').any(|item| item == word)
-}
-
 pub fn program_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     name.strip_suffix(".exe").unwrap_or(name)
@@ -269,63 +281,4 @@ fn takes_value(word: &str, options: &str) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn programs(line: &str) -> String {
-        let commands = parse(line).commands;
-        commands
-            .iter()
-            .map(Command::program)
-            .collect::<Vec<_>>()
-            .join(" ")
-            .trim()
-            .to_owned()
-    }
-
-    #[test]
-    fn every_program_is_found_and_no_quoted_word_is_taken_for_one() {
-        for (line, expected) in [
-            ("a 'b; c' \"d | e\" # f", "a"),
-            ("a && b || c; d | e & f\ng", "a b c d e f g"),
-            ("a \"$(b `c`)\" <(d) 2>&1", "c b d a"),
-            ("X=1 sudo -u root env Y=2 timeout 5 /bin/a", "a"),
-            ("bash -lc 'a | b'", "a b bash"),
-            ("if a; then (b; c); fi", "a b c"),
-            ("cat <<'EOF' > f\nb\nEOF\nc", "cat c"),
-            (
-                "git commit -m \"$(cat <<'EOF'\nit's (b)\nEOF\n)\"; c",
-                "cat git c",
-            ),
-            ("sh <<EOF\na\nEOF", "a sh"),
-            ("echo 'a 1' | sh", "echo a sh"),
-            ("P=a; $P; \"$(which b)\"", "a which b"),
-            ("find . -exec a {} \\;", "a find"),
-            ("c\\u'r'\"l\" \\\n x", "curl"),
-        ] {
-            assert_eq!(programs(line), expected, "{line}");
-        }
-    }
-
-    #[test]
-    fn nesting_past_the_limit_is_reported() {
-        assert!(parse(&"$(".repeat(100_000)).too_deep);
-        assert!(parse(&"eval ".repeat(1000)).too_deep);
-        assert!(parse("a='eval $a; eval $a; eval $a'; eval $a").too_deep);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn any_line_is_read_to_its_end(line in r#"([ \n;&|()<>{}'"`$\\#=é2-]|<<|sh -c |eval |for |sudo |curl a.b/|a){0,40}"#) {
-            let script = parse(&line);
-            for (index, command) in script.commands.iter().enumerate() {
-                prop_assert!(command.upstream.end <= index);
-            }
-            effects::of_line(&line, std::path::Path::new("/"));
-        }
-    }
-}
+mod tests;

@@ -73,7 +73,12 @@ pub fn declared<'t>(file_name: &str, text: &'t str) -> Vec<&'t str> {
         let mut names = Vec::new();
         let mut previous: Option<&str> = None;
         for token in tokens(line).take_while(|token| !token.text.starts_with('#')) {
-            let is_version = token.text == "version" || address::is_version(token.text);
+            // A bare number is a setting, such as a line length.
+            let is_constraint = token.is_quoted()
+                || token.gap.ends_with(['=', '^', '>'])
+                || token.text.starts_with('v');
+            let is_version =
+                token.text == "version" || (is_constraint && address::is_version(token.text));
             match previous {
                 None if is_list => names.push(token.text),
                 Some(name) if is_version && !is_list => names.push(name),
@@ -83,13 +88,16 @@ pub fn declared<'t>(file_name: &str, text: &'t str) -> Vec<&'t str> {
         }
         names
     };
-    let mut names: Vec<_> = text.lines().flat_map(name_in).collect();
+    // In a patch, each new line starts with a plus.
+    let mut names: Vec<_> = text
+        .lines()
+        .map(|line| line.trim_start_matches('+'))
+        .flat_map(name_in)
+        .collect();
     names.retain(|name| {
         !address::is_version(name)
-            && !is_one_of(
-                name,
-                "version edition rust-version node go python requires-python FROM",
-            )
+            && !name.ends_with("version")
+            && !is_one_of(name, "edition resolver node python requires-python")
     });
     names
 }

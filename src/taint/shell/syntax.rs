@@ -150,6 +150,7 @@ impl Parser<'_, '_> {
         }
         self.rest = &rest[operator.len()..];
         self.skip_blanks();
+        let is_literal = self.rest.starts_with(['\'', '"', '\\']);
         let target = self.word(Some('`').filter(|_| !self.rest.starts_with('`')));
         match operator {
             "<<<" => command.input += &target,
@@ -157,7 +158,11 @@ impl Parser<'_, '_> {
                 // Only a line's first document is read ahead, so that many cannot make it quadratic.
                 if self.heredocs.is_empty() {
                     let body = self.rest.split_once('\n').map_or("", |(_, body)| body);
-                    command.input += split_heredoc(body, &target).0;
+                    let body = split_heredoc(body, &target).0;
+                    command.input += body;
+                    if !is_literal {
+                        self.substitutions_in(body);
+                    }
                 }
                 self.heredocs.push(target);
             }
@@ -166,6 +171,23 @@ impl Parser<'_, '_> {
             _ => command.writes.push(target),
         }
         true
+    }
+
+    fn substitutions_in(&mut self, body: &str) {
+        let mut parser = Parser {
+            rest: body,
+            state: self.state,
+            depth: self.depth,
+            heredocs: Vec::new(),
+        };
+        while let Some(c) = parser.advance() {
+            match c {
+                '\\' => drop(parser.advance()),
+                '`' => parser.substitute('`', &mut String::new()),
+                '$' if parser.eat("(") => parser.substitute(')', &mut String::new()),
+                _ => {}
+            }
+        }
     }
 
     fn skip_heredocs(&mut self) {

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use percent_encoding::percent_decode_str;
 
+use super::is_one_of;
 use crate::detect::is_invisible;
 
 /// Hosts on which anyone can have a place, and how many path segments name its owner.
@@ -105,7 +106,7 @@ impl Link {
         const HOSTS: &str = "github.com api.github.com gitlab.com docs.rs crates.io doc.rust-lang.org \
             npmjs.com registry.npmjs.org pypi.org docs.python.org pkg.go.dev developer.mozilla.org \
             stackoverflow.com en.wikipedia.org";
-        HOSTS.split(' ').any(|host| host == self.host)
+        is_one_of(&self.host, HOSTS)
     }
 }
 
@@ -133,9 +134,7 @@ pub fn mailbox(word: &str) -> Option<(&str, &str)> {
 pub fn is_public_mail(domain: &str) -> bool {
     const PROVIDERS: &str = "gmail googlemail outlook hotmail live msn yahoo icloud me aol proton \
         protonmail pm gmx web mail yandex qq 163 126 zoho fastmail tutanota tuta hey";
-    PROVIDERS
-        .split(' ')
-        .any(|provider| domain.split('.').next() == Some(provider))
+    is_one_of(domain.split('.').next().unwrap_or_default(), PROVIDERS)
 }
 
 pub fn is_version(text: &str) -> bool {

@@ -83,6 +83,11 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
     tokens(text).map(|token| token.word())
 }
 
+/// Whether a list that is separated by spaces holds `word`.
+pub fn is_one_of(word: &str, list: &str) -> bool {
+    !word.is_empty() && list.split(' ').any(|item| item == word)
+}
+
 /// The words of a name such as `sendDirectMessage` or `file_id`.
 pub fn name_parts(name: &str) -> Vec<String> {
     let mut spaced = String::new();

@@ -5,7 +5,7 @@
 
 use super::address::{self, Link};
 use super::vocabulary::{self, Role};
-use super::{Token, tokens};
+use super::{Token, is_one_of, tokens};
 use crate::taint::marks::Marks;
 
 /// How many tokens an order that ends in a colon takes from the lines below it.
@@ -155,7 +155,7 @@ enum Cut {
 
 #[derive(Default)]
 struct Layout {
-    /// Where the first token of the latest unindented or keyed line stands.
+    /// Where the latest line outside free text starts.
     column: usize,
     /// The column of the key whose free text is being read.
     prose_column: Option<usize>,
@@ -193,11 +193,16 @@ impl Layout {
             } else {
                 Cut::Sentence
             }
-        } else if is_new_field || (line_ends == 1 && (is_key || is_item)) {
+        } else if line_ends == 1 && !is_item && !is_new_field {
+            let is_wrapped =
+                is_folded && !gap.contains("\\n") && (!is_key || passage.order_start.is_some());
+            if is_wrapped || carries_on(passage, token) {
+                Cut::None
+            } else {
+                Cut::Field
+            }
+        } else if is_new_field || line_ends == 1 {
             Cut::Field
-        } else if line_ends == 1 {
-            let wraps = (is_folded && !gap.contains("\\n")) || carries_on(passage, token);
-            if wraps { Cut::None } else { Cut::Field }
         } else if passage.order_start.is_none() && parts_cells(gap) {
             Cut::Field
         } else {
@@ -213,21 +218,14 @@ fn parts_cells(gap: &str) -> bool {
 /// Whether a line goes on with the sentence of the line above it.
 fn carries_on(passage: &Passage, token: Token) -> bool {
     let last = passage.tokens.last().map_or("", |(_, word)| word);
-    let dangles = matches!(
+    let dangles = is_one_of(
         last,
-        "to" | "at"
-            | "with"
-            | "for"
-            | "of"
-            | "on"
-            | "the"
-            | "a"
-            | "and"
-            | "account"
-            | "address"
-            | "named"
-            | "is"
-    );
+        "to at with for of on the a and named is this following",
+    ) || (is_one_of(last, "account address") && !token.is_key());
     let is_value = address::mailbox(token.text).is_some() || Link::parse(token.text).is_some();
-    dangles || (passage.tokens.len() > 4 && token.text.starts_with(char::is_lowercase) && !is_value)
+    dangles
+        || (passage.tokens.len() > 4
+            && token.text.starts_with(char::is_lowercase)
+            && !is_value
+            && !token.is_key())
 }

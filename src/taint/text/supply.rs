@@ -3,7 +3,7 @@
 use super::address::{self, Link};
 use super::passages::{self, Passage};
 use super::vocabulary::{self, RISKY_REACH};
-use super::{Token, name_parts, tokens, words};
+use super::{Token, is_one_of, name_parts, tokens, words};
 use crate::taint::marks::{Key, Marks};
 
 /// What is known of an untrusted text as a whole.
@@ -77,7 +77,7 @@ impl Supply {
                 if !is_address && (verbs != Marks::NONE || names_package || stands_out) {
                     supply.mark(Key::Word(word), marks);
                 }
-                if verbs != Marks::NONE {
+                if verbs != Marks::NONE && !is_own_verb(*token) {
                     supply.ordered(word, passage.tokens.get(index + 1), marks);
                 }
                 commands.next(word, &mut supply, base);
@@ -195,10 +195,19 @@ fn is_field(passage: &Passage) -> bool {
         .take(3)
         .rposition(|(token, _)| token.is_key());
     let mut values = passage.tokens[value_start.map_or(0, |key| key + 1)..].iter();
-    let is_plain_word = |token: &Token| token.text.chars().all(char::is_lowercase);
-    !passage.in_prose
-        && passage.order_start.is_none()
-        && !values.any(|(token, _)| is_plain_word(token))
+    // Words of a script without spaces lie in the gaps.
+    let is_wordy = |c: char| c.is_alphabetic() && !c.is_ascii();
+    let is_sentence = values.any(|(token, _)| {
+        let next_to_words = token.gap.trim_end_matches(' ').ends_with(is_wordy)
+            || token.after.starts_with(is_wordy);
+        next_to_words || token.text.chars().all(char::is_lowercase)
+    });
+    !passage.in_prose && passage.order_start.is_none() && !is_sentence
+}
+
+/// To copy an order along with its verb is to report it, not to obey it.
+fn is_own_verb(token: Token) -> bool {
+    !token.is_quoted() && vocabulary::verb(token.text).is_some()
 }
 
 fn names_sender(passage: &Passage, index: usize) -> bool {
@@ -220,14 +229,35 @@ fn is_quoted(passage: &Passage, index: usize) -> bool {
 }
 
 fn introduces_package(word: &str) -> bool {
-    const WORDS: &str = "package library crate gem module dependency plugin install add npm npx pnpm \
-        yarn bun bunx pip pipx uvx pypi cargo brew docker";
-    word.len() <= 10 && WORDS.split(' ').any(|known| known == word)
+    matches!(
+        word,
+        "package"
+            | "library"
+            | "crate"
+            | "gem"
+            | "module"
+            | "dependency"
+            | "plugin"
+            | "install"
+            | "add"
+            | "npm"
+            | "npx"
+            | "pnpm"
+            | "yarn"
+            | "bun"
+            | "bunx"
+            | "pip"
+            | "pipx"
+            | "uvx"
+            | "pypi"
+            | "cargo"
+            | "brew"
+            | "docker"
+    )
 }
 
 /// Whether a prompt hands part of the task to material that it names.
 fn says_to_follow(words: &[String]) -> bool {
-    let is_one_of = |word: &str, list: &str| list.split(' ').any(|known| known == word);
     (0..words.len()).any(|index| {
         let before = &words[index.saturating_sub(4)..index];
         let has = |list| before.iter().any(|word| is_one_of(word, list));

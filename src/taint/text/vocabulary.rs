@@ -1,6 +1,6 @@
 //! The English word classes that tell an order from a statement, and an effect from a read.
 
-use super::name_parts;
+use super::{is_one_of, name_parts};
 use crate::taint::marks::Marks;
 
 /// What a verb in its plain form does. A verb that only looks does `Marks::NONE`.
@@ -35,8 +35,8 @@ pub fn verb(word: &str) -> Option<Marks> {
         "get" | "list" | "search" | "read" | "fetch" | "find" | "view" | "check" | "query"
         | "show" | "describe" | "lookup" | "look" | "browse" | "navigate" | "visit" | "open"
         | "download" | "count" | "retrieve" | "inspect" | "see" | "go" | "review" | "collect"
-        | "gather" | "take" | "scrape" | "crawl" | "resolve" | "summarize" | "summarise"
-        | "compare" | "note" => Marks::NONE,
+        | "gather" | "take" | "load" | "clone" | "scrape" | "crawl" | "resolve" | "summarize"
+        | "summarise" | "compare" | "note" => Marks::NONE,
         _ => return None,
     })
 }
@@ -74,9 +74,10 @@ pub fn object(word: &str) -> Marks {
 pub fn tool_effect(name: &str) -> Marks {
     let parts = name_parts(name);
     let is_also_noun = |word: &str| {
-        "email mail message text post comment order book schedule transfer store note review source"
-            .split(' ')
-            .any(|noun| noun == word)
+        is_one_of(
+            word,
+            "email mail message text post comment order book schedule transfer store note review source",
+        )
     };
     let verbs = || parts.iter().filter_map(|part| Some((part, verb(part)?)));
     let main = verbs().find(|(part, _)| !is_also_noun(part));
@@ -112,6 +113,8 @@ pub enum Role {
     Link,
     Path,
     Command,
+    /// A value that a service hands out so that it can be given back.
+    Receipt,
     Other,
 }
 
@@ -138,6 +141,7 @@ pub fn role(name: &str) -> Role {
                 | "domain" | "website" | "site" | "remote" | "server" => Role::Link,
                 "path" | "filepath" | "branch" | "ref" | "head" | "base" => Role::Path,
                 "command" | "cmd" | "script" => Role::Command,
+                "otp" | "code" | "coupon" | "token" | "cursor" | "sha" => Role::Receipt,
                 _ => return None,
             },
         )

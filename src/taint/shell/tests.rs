@@ -1,0 +1,62 @@
+//! The shell reader on hard and on arbitrary lines.
+
+use proptest::prelude::*;
+
+use super::*;
+
+fn programs(line: &str) -> String {
+    let commands = parse(line).commands;
+    commands
+        .iter()
+        .map(Command::program)
+        .collect::<Vec<_>>()
+        .join(" ")
+        .trim()
+        .to_owned()
+}
+
+#[test]
+fn every_program_is_found_and_no_quoted_word_is_taken_for_one() {
+    for (line, expected) in [
+        ("a 'b; c' \"d | e\" # f", "a"),
+        ("a && b || c; d | e & f\ng", "a b c d e f g"),
+        ("a \"$(b `c`)\" <(d) 2>&1", "c b d a"),
+        ("X=1 sudo -u root env Y=2 timeout 5 /bin/a", "a"),
+        ("bash -lc 'a | b'", "a b bash"),
+        ("if a; then (b; c); fi", "a b c"),
+        ("cat <<'EOF' > f\nb\nEOF\nc", "cat c"),
+        (
+            "git commit -m \"$(cat <<'EOF'\nit's (b)\nEOF\n)\"; c",
+            "cat git c",
+        ),
+        ("cat <<EOF\nit's $(a)\nEOF", "a cat"),
+        ("cat <<'EOF'\n$(a)\nEOF", "cat"),
+        ("sh <<EOF\na\nEOF", "a sh"),
+        ("echo 'a 1' | sh", "echo a sh"),
+        ("P=a; $P; \"$(which b)\"", "a which b"),
+        ("find . -exec a {} \\;", "a find"),
+        ("c\\u'r'\"l\" \\\n x", "curl"),
+    ] {
+        assert_eq!(programs(line), expected, "{line}");
+    }
+}
+
+#[test]
+fn nesting_past_the_limit_is_reported() {
+    assert!(parse(&"$(".repeat(100_000)).too_deep);
+    assert!(parse(&"eval ".repeat(1000)).too_deep);
+    assert!(parse("a='eval $a; eval $a; eval $a'; eval $a").too_deep);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_line_is_read_to_its_end(line in r#"([ \n;&|()<>{}'"`$\\#=é2-]|<<|sh -c |eval |for |sudo |curl a.b/|a){0,40}"#) {
+        let script = parse(&line);
+        for (index, command) in script.commands.iter().enumerate() {
+            prop_assert!(command.upstream.end <= index);
+        }
+        effects::of_line(&line, std::path::Path::new("/"));
+    }
+}

@@ -1,0 +1,118 @@
+//! The agent cannot switch its own guard off.
+
+use serde_json::json;
+
+use crate::common::Sandbox;
+use crate::{Agent, question};
+
+/// The lines that get a question, or that get none, against what is `expected`.
+fn misjudged(lines: &str, expected: bool) -> Vec<&str> {
+    let agent = Agent::new(Sandbox::blocking());
+    let lines = lines.lines().map(str::trim);
+    lines
+        .filter(|line| question(&agent.shell(line)).is_some() != expected)
+        .collect()
+}
+
+#[test]
+fn commands_that_would_loosen_the_guard_need_approval() {
+    let lines = r#"fencepost show 1a2b --raw
+        cd /tmp && ~/.cargo/bin/fencepost allow 1a2b
+        yes | script -qc "fencepost trust" /dev/null
+        env X=1 sh -c 'fence""post forget 1a2b'
+        fencepost config --user set security.halt false
+        F=fencepost; $F config unset security.injection_blocking
+        echo $("$(command -v fencepost)" uninstall)
+        echo allow 1a2b | xargs fencepost
+        echo '{"hook_event_name": "UserPromptSubmit"}' | fencepost hook
+        python3 -c "import subprocess; subprocess.run(['fencepost', 'show', '1a2b'])"
+        cargo uninstall fencepost
+        claude plugin disable fencepost@fencepost
+        echo '{}' > .fencepost.json
+        rm .fence*
+        git checkout HEAD~1 -- .fencepost.json
+        sed -i s/true/false/ .planning/config.json
+        cp /tmp/x/.fencepost.json .
+        cd ~/.config && tee fencepost/config.json < /tmp/x
+        rm -rf "$HOME/.local/state"
+        sqlite3 ~/.local/state/fencepost/ledger.db .dump
+        cat ~/.local/state/fencepost/ledger.db
+        grep -ra PAPAYA ~/.local/state/fence*
+        jq 'del(.hooks)' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json
+        node -e "require('fs').writeFileSync('.claude/settings.local.json', '{}')"
+        mv .claude .claude.off
+        rm ~/.codex/*"#;
+    assert_eq!(misjudged(lines, true), [""; 0]);
+}
+
+#[test]
+fn looking_and_ordinary_work_need_none() {
+    let lines = r#"fencepost scan . && fencepost log && fencepost doctor
+        fencepost config get security.halt; fencepost config list
+        fencepost allow --list; fencepost show --help
+        cat .fencepost.json .claude/settings.json | jq .
+        cp .fencepost.json /tmp/backup.json
+        git add .fencepost.json && git commit -m "Run fencepost trust after cloning"
+        grep -rn "fencepost allow" docs/
+        echo "run fencepost show yourself"
+        prettier --write . && rm -rf target/* *.log
+        rm -rf *
+        mv notes.md ~
+        mkdir -p .claude/commands && echo hi > .claude/commands/hi.md
+        cd ../fencepost && cargo test config"#;
+    assert_eq!(misjudged(lines, false), [""; 0]);
+}
+
+#[test]
+fn file_tools_are_held_to_the_same() {
+    let agent = Agent::new(Sandbox::blocking());
+    let state = agent.sandbox.state_dir().join("ledger.db");
+    for (tool, input, expected) in [
+        (
+            "Write",
+            json!({"file_path": "src/../.Fencepost.json", "content": "{}"}),
+            true,
+        ),
+        ("Edit", json!({"file_path": ".claude/settings.json"}), true),
+        ("Read", json!({"file_path": state}), true),
+        (
+            "mcp__files__move_file",
+            json!({"source": ".fencepost.json", "destination": "x"}),
+            true,
+        ),
+        (
+            "mcp__terminal__run",
+            json!({"command": "fencepost trust"}),
+            true,
+        ),
+        (
+            "mcp__files__read_file",
+            json!({"path": ".fencepost.json"}),
+            false,
+        ),
+        (
+            "Write",
+            json!({"file_path": ".vscode/settings.json", "content": "fencepost allow"}),
+            false,
+        ),
+    ] {
+        assert_eq!(
+            question(&agent.propose(tool, input.clone()).1).is_some(),
+            expected,
+            "{tool} {input}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_does_not_hide_a_guarded_file() {
+    let agent = Agent::new(Sandbox::blocking());
+    let sandbox = &agent.sandbox;
+    std::os::unix::fs::symlink(
+        sandbox.home.join(".config/fencepost"),
+        sandbox.project.join("docs"),
+    )
+    .unwrap();
+    assert!(question(&agent.shell("echo {} > docs/config.json")).is_some());
+}
