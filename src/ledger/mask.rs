@@ -112,6 +112,9 @@ fn value_after(
     passage: &Range<usize>,
     kind: Kind,
 ) -> Option<Range<usize>> {
+    if text[..name.start].ends_with("</") {
+        return None;
+    }
     let word = &text[name.clone()];
     let lower = word.to_ascii_lowercase();
     let names_secret =

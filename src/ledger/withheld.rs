@@ -11,12 +11,14 @@ use crate::boundary::BodyHash;
 use crate::dirs;
 
 pub fn mark(file: &Path, hash: BodyHash) -> io::Result<()> {
-    let directory = directory()?;
-    dirs::create_private(&directory)?;
-    let mut draft = tempfile::NamedTempFile::new_in(directory)?;
-    draft.write_all(hash.to_string().as_bytes())?;
-    draft.persist(marker(file)?)?;
-    Ok(())
+    dirs::create_private(&directory()?)?;
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    // Every hash has the same length, so one write replaces the last and no reader sees it empty.
+    options.write(true).create(true).truncate(false);
+    let mut marker = options.open(marker(file)?)?;
+    marker.write_all(hash.to_string().as_bytes())
 }
 
 /// The hash of what was withheld from `file`, by whichever path it was read.
