@@ -34,6 +34,15 @@ fn a_packet_passes_also_without_its_last_line_feed() {
 }
 
 #[test]
+fn a_packet_passes_whatever_characters_its_chunks_hold() {
+    let sandbox = Sandbox::new();
+    let text: String = ('\0'..='\u{a0}').chain(['\u{feff}', '\r']).collect();
+    let chunk = json!({"text": text, "source": text}).to_string();
+    let packet = pack(&sandbox, &["--jsonl", "-"], &chunk);
+    run(&sandbox, &["audit", "-"], &packet);
+}
+
+#[test]
 fn each_kind_of_tampering_is_named() {
     let sandbox = Sandbox::new();
     let (packet, other) = (two_bodies(&sandbox), two_bodies(&sandbox));

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
-use crate::boundary::{Body, BodyHash, Flag, Label, Provenance};
+use crate::boundary::{BEGIN_BANNER, Body, BodyHash, Flag, Label, Provenance};
 use crate::cli::log;
 use crate::detect::{LineCounter, Report, Severity};
 use crate::ledger::{Ledger, UNSCANNED};
@@ -72,8 +72,10 @@ pub fn read(file: &Path) -> Result<String> {
     };
     let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
     let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    // A JSON line can put a NUL into a packet, which must still be read back.
+    let is_binary = text.contains('\0') && !text.starts_with(BEGIN_BANNER);
     ensure!(
-        !had_errors && !text.contains('\0'),
+        !had_errors && !is_binary,
         "{name} is binary, or text in an encoding other than UTF-8; convert it or leave it out"
     );
     Ok(text.into_owned())
