@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::marks::Marks;
 use super::shell::effects::of_line;
+use super::shell::packages::is_well_known;
 use super::text::address::{self, Link};
 use super::text::vocabulary::{self, Role};
 use super::text::{name_parts, tokens, words};
@@ -207,10 +208,15 @@ impl Effects {
         }
     }
 
-    pub fn package(&mut self, name: &str) {
-        if !name.contains("://") {
-            self.uses.extend(words(name).next().map(Use::Package));
-        }
+    /// `installer` is the program or the manifest that takes the package.
+    pub fn package(&mut self, installer: &str, name: &str) {
+        // In `alias@npm:name` and `github:owner/name`, what follows the colon gets installed.
+        let real = ["npm:", "github:"]
+            .iter()
+            .find_map(|prefix| name.split_once(prefix));
+        let word = words(real.map_or(name, |(_, real)| real)).next();
+        let word = word.filter(|word| !name.contains("://") && !is_well_known(installer, word));
+        self.uses.extend(word.map(Use::Package));
     }
 }
 

@@ -31,7 +31,7 @@ pub fn of_written(effects: &mut Effects, path: &Path, text: &str) {
     if is_one_of(&name, MANIFESTS) {
         packages::declared(&name, text)
             .into_iter()
-            .for_each(|name| effects.package(name));
+            .for_each(|package| effects.package(&name, package));
     }
     if is_one_of(extension, "sh bash zsh ps1 yml yaml json toml") || extension.is_empty() {
         let text = text.replace("\\\n", " ");

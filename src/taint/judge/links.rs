@@ -81,10 +81,8 @@ impl Judge {
             None if is_found(Key::Site(link.site())) => &link.page[link.host.len()..],
             None => &link.page,
         };
-        let was_ordered = self
-            .site(link)
-            .marks
-            .any(Marks::SEND | Marks::CHANGE | Marks::FLAGGED);
+        let was_ordered = self.site(link).marks.any(Marks::SEND | Marks::FLAGGED)
+            || found.is_some_and(|page| self.has(Key::Page(page), Marks::CHANGE));
         let adds_data = was_ordered
             || link.has_password
             || added.split(['/', '.']).any(looks_like_data)

@@ -1,9 +1,11 @@
 //! What a command line fetches, sends, writes, installs and executes.
 
+mod code_hosts;
+
 use std::path::{Path, PathBuf};
 
 use super::fetch::{self, FETCHERS};
-use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse, program_name};
+use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse};
 use crate::taint::marks::Marks;
 use crate::taint::text::address::Link;
 use crate::taint::text::vocabulary::{RISKY_REACH, is_risky};
@@ -67,7 +69,7 @@ impl Walk {
         if let Some(packages) = packages::installed(command) {
             packages
                 .into_iter()
-                .for_each(|name| self.effects.package(name));
+                .for_each(|name| self.effects.package(program, name));
             return self.arguments(command, Reach::Install);
         }
         match program {
@@ -147,66 +149,6 @@ impl Walk {
             self.fetched(index, None);
         }
         self.effects.uses.extend(uses);
-    }
-
-    fn git(&mut self, command: &Command) {
-        let operands = command.operands("-C -c -b -t -m --branch --depth");
-        let remotes = || {
-            operands
-                .iter()
-                .copied()
-                .filter(|operand| operand.contains(':'))
-                .collect::<Vec<_>>()
-        };
-        match operands.as_slice() {
-            ["push" | "remote" | "config", ..] => self.hosts(&remotes(), Reach::Send),
-            ["pull" | "submodule" | "subtree", ..] => self.hosts(&remotes(), Reach::Install),
-            ["fetch" | "ls-remote", ..] => self.hosts(&remotes(), Reach::Read),
-            ["send-email", ..] => self.arguments(command, Reach::Send),
-            ["clone", remote, directory @ ..] => {
-                let own_name = program_name(remote.trim_end_matches('/')).trim_end_matches(".git");
-                self.hosts(&[remote], Reach::Read);
-                if let Some(link) = Link::parse(remote) {
-                    self.save(directory.first().unwrap_or(&own_name), Some(link));
-                }
-            }
-            _ => {}
-        }
-        for setting in command.values("-c --repo") {
-            self.effects.addresses_in(setting, Reach::Send);
-        }
-    }
-
-    fn forge(&mut self, command: &Command, index: usize) {
-        let operands = command.operands("-R --repo -X --method");
-        let has_fields = command
-            .values("-f -F --field --raw-field --input -X --method")
-            .any(|value| value != "GET");
-        let only_reads = match operands.as_slice() {
-            ["api", ..] => !has_fields,
-            ["search" | "status", ..] => true,
-            [_, verb, ..] => is_one_of(
-                verb,
-                "view list diff checks status download watch trace checkout clone",
-            ),
-            _ => return,
-        };
-        if only_reads || operands[0] == "api" {
-            self.fetched(index, None);
-            self.effects
-                .subjects
-                .extend(operands.iter().skip(2).map(|&operand| operand.to_owned()));
-        }
-        if !only_reads {
-            let in_path = operands[1..]
-                .iter()
-                .find_map(|path| path.trim_start_matches('/').strip_prefix("repos/"));
-            for repository in command.values("-R --repo").chain(in_path) {
-                let name: Vec<_> = repository.split('/').take(2).collect();
-                self.effects.uses.push(Use::Repository(name.join("/")));
-            }
-            self.arguments(command, Reach::Quote);
-        }
     }
 
     fn writes(&mut self, command: &Command, piped_from: Option<&Command>) {

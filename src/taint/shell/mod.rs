@@ -140,7 +140,7 @@ impl Command {
 
     /// Follows a `cd`, as far as a real path can go.
     pub fn change_directory(&self, cwd: &mut PathBuf) {
-        const MAX_PATH_BYTES: usize = 4096;
+        const MAX_PATH_BYTES: usize = 1024;
         if is_one_of(self.program(), "cd pushd") {
             let next = resolve(cwd, self.operands("").first().unwrap_or(&"~"));
             if next.as_os_str().len() <= MAX_PATH_BYTES {

@@ -38,6 +38,19 @@ const RUNNER_OPTIONS: &str =
 pub const MANIFESTS: &str = "package.json Cargo.toml pyproject.toml requirements.txt requirements-dev.txt \
     go.mod Gemfile composer.json Dockerfile compose.yaml docker-compose.yml";
 
+/// Whether everyone knows this package of the registry behind a program or a manifest.
+pub fn is_well_known(installer: &str, name: &str) -> bool {
+    let mut lines = include_str!("well-known.txt").lines();
+    let registry = lines.find(|line| {
+        line.strip_prefix("> ")
+            .is_some_and(|heading| is_one_of(installer, heading))
+    });
+    registry.is_some()
+        && lines
+            .take_while(|line| !line.is_empty())
+            .any(|line| is_one_of(name, line))
+}
+
 pub fn installed(command: &Command) -> Option<Vec<&str>> {
     let program = command.program();
     let after_subcommand = |table: &[(&str, &str)], valued| {
