@@ -12,6 +12,7 @@ const MAX_VALUE_WORDS: usize = 6;
 #[derive(Default)]
 pub struct Concern {
     values: Vec<Value>,
+    pub(super) has_more: bool,
 }
 
 struct Value {
@@ -34,8 +35,9 @@ impl Concern {
         let clause =
             |value: &Value| format!("{} `{}` (from {})", value.act, value.shown, value.source);
         let clauses: Vec<_> = self.values.iter().map(clause).collect();
+        let more = if self.has_more { ", and more" } else { "" };
         format!(
-            "This call would {}. Only untrusted text supplied that, not you.",
+            "This call would {}{more}. Only untrusted text supplied that, not you.",
             clauses.join(", and ")
         )
     }

@@ -14,6 +14,8 @@ pub enum Key<'a> {
     Site(&'a str),
     /// A link without its query.
     Page(&'a str),
+    /// A page that is only written down or passed on.
+    Mention(&'a str),
     /// A page and a query.
     Link(&'a str, &'a str),
     /// The part of an e-mail address after the `@`.

@@ -23,6 +23,7 @@ pub use tamper::tampering;
 use crate::config::TaintMode;
 use crate::display;
 use crate::event::{Action, Output, ToolCall};
+use concern::MAX_VALUES;
 use judge::{Doubt, Judge};
 use marks::{Key, Marks};
 use store::Store;
@@ -70,7 +71,8 @@ impl Taint {
             return Ok(None);
         }
         let (mut concern, mut asked) = (Concern::default(), Supply::default());
-        for doubt in doubts {
+        concern.has_more = doubts.len() > MAX_VALUES;
+        for doubt in doubts.into_iter().take(MAX_VALUES) {
             concern.add(
                 doubt.act,
                 &doubt.value,
@@ -87,8 +89,10 @@ impl Taint {
     /// Trusts the values in a call's question, where the user has answered it in some other way.
     pub fn approve(&self, call: &ToolCall, cwd: &Path) -> io::Result<()> {
         let doubts = self.doubts(call, cwd)?;
-        self.store
-            .add(doubts.iter().flat_map(trusted).collect(), None)
+        self.store.add(
+            doubts.iter().take(MAX_VALUES).flat_map(trusted).collect(),
+            None,
+        )
     }
 
     /// Notes a call that ran, which approves its question, and what the model got from it.
@@ -185,7 +189,7 @@ impl Taint {
             if settled.len() > MAX_SEARCHES || !local::supplies(used, cwd, &self.store, named_at)? {
                 doubts.push(doubt);
             }
-            if doubts.len() == concern::MAX_VALUES {
+            if doubts.len() > MAX_VALUES {
                 break;
             }
         }

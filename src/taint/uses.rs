@@ -151,6 +151,8 @@ impl Effects {
             Role::Link if Link::parse(value).is_some() => return,
             Role::Prose if verbs.any(Marks::SEND) => self.addresses_in(value, Reach::Quote),
             Role::Prose | Role::Path => self.addresses_in(value, Reach::Store),
+            // Under any name, a sentence is no list of recipients.
+            _ if is_sentence(value) => self.addresses_in(value, Reach::Quote),
             _ => {
                 let account = address::account(value)
                     .filter(|account| role == Role::Party || address::is_bank_or_wallet(account));
@@ -218,6 +220,11 @@ impl Effects {
         let word = word.filter(|word| !name.contains("://") && !is_well_known(installer, word));
         self.uses.extend(word.map(Use::Package));
     }
+}
+
+fn is_sentence(value: &str) -> bool {
+    let mut plain = tokens(value).filter(|token| token.text.chars().all(char::is_lowercase));
+    plain.nth(5).is_some()
 }
 
 fn service_verbs(tool: &str, arguments: &[(&str, Role, &str)]) -> Marks {

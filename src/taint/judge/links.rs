@@ -32,16 +32,18 @@ impl Judge {
         let is_passive = matches!(reach, Reach::Store | Reach::Quote);
         let is_bystander = is_passive
             && (!record.marks.any(Marks::ANY_VERB) || (link.is_reference() && !is_supplied));
-        let approved = if is_passive || reach == Reach::Run {
-            &keys[..1]
-        } else {
-            &keys
+        // An approval covers no more than the question described.
+        let approved = match reach {
+            Reach::Store | Reach::Quote => Key::Mention(&link.page),
+            Reach::Run => keys[0],
+            Reach::Read | Reach::Send | Reach::Install => keys[1],
         };
+        let is_users = is_users || (is_passive && self.has(approved, Marks::TRUSTED));
         let record = Record {
             marks: record.marks.without(Marks::TRUSTED),
             ..record
         };
-        doubt(act, &link.page, record, approved)
+        doubt(act, &link.page, record, &[approved])
             .filter(|_| !is_users && !is_bystander && record.marks.any(wanted))
     }
 

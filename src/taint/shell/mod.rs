@@ -63,7 +63,7 @@ impl Command {
         self.words
             .iter()
             .enumerate()
-            .skip(1)
+            .filter(|(_, word)| word.starts_with('-') || *word == "/c")
             .filter_map(move |(index, word)| {
                 if takes_value(word, names) {
                     return self.words.get(index + 1).map(String::as_str);
@@ -271,13 +271,16 @@ fn has_letter(word: &str, letter: char) -> bool {
 
 /// Whether `word` is one of `options`, or a cluster such as `-sSo` that ends in one.
 fn takes_value(word: &str, options: &str) -> bool {
-    let cluster = word
-        .strip_prefix('-')
-        .filter(|letters| letters.len() <= 6 && letters.bytes().all(|c| c.is_ascii_alphabetic()));
-    let ends_in = |option: &str| {
-        option.len() == 2 && cluster.is_some_and(|letters| letters.ends_with(&option[1..]))
+    let is_cluster = match word.as_bytes() {
+        // `-XPUT` is an option with its value attached.
+        [b'-', b'X', ..] => false,
+        [b'-', letters @ ..] => {
+            (2..=6).contains(&letters.len()) && letters.iter().all(u8::is_ascii_alphabetic)
+        }
+        _ => false,
     };
-    is_one_of(word, options) || (options.split(' ').any(ends_in) && !word.starts_with("-X"))
+    is_one_of(word, options)
+        || (is_cluster && is_one_of(&format!("-{}", &word[word.len() - 1..]), options))
 }
 
 #[cfg(test)]

@@ -85,7 +85,9 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
 
 /// Whether a list that is separated by spaces holds `word`.
 pub fn is_one_of(word: &str, list: &str) -> bool {
-    !word.is_empty() && list.split(' ').any(|item| item == word)
+    // Splitting bytes is several times quicker than splitting a string.
+    let mut items = list.as_bytes().split(|&byte| byte == b' ');
+    !word.is_empty() && items.any(|item| item == word.as_bytes())
 }
 
 /// The words of a name such as `sendDirectMessage` or `file_id`.

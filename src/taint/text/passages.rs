@@ -201,9 +201,10 @@ impl Layout {
             } else {
                 Cut::Field
             }
-        } else if is_new_field || line_ends == 1 {
-            Cut::Field
-        } else if passage.order_start.is_none() && parts_cells(gap) {
+        } else if is_new_field
+            || line_ends == 1
+            || (passage.order_start.is_none() && parts_cells(gap))
+        {
             Cut::Field
         } else {
             Cut::None
