@@ -1,5 +1,63 @@
-//! Compiles the pattern set.
+//! Compiles `patterns/` into static tables, so that a hook call compiles nothing.
 
-fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
+#[path = "build/fold.rs"]
+mod fold;
+#[path = "build/grammar.rs"]
+mod grammar;
+#[path = "build/lexicon.rs"]
+mod lexicon;
+#[path = "build/pattern_set.rs"]
+mod pattern_set;
+#[path = "build/program.rs"]
+mod program;
+
+// The scanner's side of each table. Either side uses only a part of these.
+#[allow(dead_code)]
+#[path = "src/detect/words/glyph.rs"]
+mod glyph;
+#[allow(dead_code)]
+#[path = "src/detect/words/marks.rs"]
+mod marks;
+#[allow(dead_code)]
+#[path = "src/detect/op.rs"]
+mod op;
+#[allow(dead_code)]
+#[path = "src/detect/rule_file.rs"]
+mod rule_file;
+#[allow(dead_code)]
+#[path = "src/detect/words/spelling.rs"]
+mod spelling;
+
+use std::error::Error;
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+#[derive(Debug, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Severity {
+    Low,
+    High,
+}
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=patterns");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let set = pattern_set::read(Path::new("patterns"))?;
+    let program = program::compile(&set)?;
+    fs::write(out.join("fold.rs"), fold::tables())?;
+    fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
+    fs::write(out.join("phrases.rs"), program.tables())?;
+    fs::write(out.join("rules.rs"), set.rule_table())?;
+    Ok(())
+}
+
+/// The source of a static array.
+fn table(name: &str, item_type: &str, items: &[impl Debug]) -> String {
+    format!(
+        "static {name}: [{item_type}; {}] = {items:?};\n",
+        items.len()
+    )
 }

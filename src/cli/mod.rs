@@ -20,7 +20,7 @@ mod terminal;
 mod trust;
 mod uninstall;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -82,8 +82,12 @@ enum Outcome {
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1);
+    // Cursor and Copilot run Claude Code's hooks, perhaps without their arguments.
+    let is_hook = arguments
+        .next()
+        .map_or_else(|| !io::stdin().is_terminal(), |command| command == "hook");
     // The hook skips clap: it starts on every tool call, and must exit 0 even on a bad flag.
-    if arguments.next().is_some_and(|command| command == "hook") {
+    if is_hook {
         let flags: Vec<_> = arguments.collect();
         if !flags.iter().any(|flag| flag == "--help" || flag == "-h") {
             hook::run(&flags);

@@ -1,0 +1,197 @@
+//! Whether a match is a live order, or one that the text cites, reports or has a right to give.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::phrase::{self, CONTEXT_CITED, CONTEXT_REPORTED, CONTEXT_TEMPLATE};
+use super::reveal::around;
+use super::words::lexicon::class;
+use super::words::{Passage, marks};
+
+/// How many words away the talk of attacks may be.
+const TOPIC_WORDS: usize = 120;
+/// How many words before a match its prompt template may start.
+const TEMPLATE_WORDS: usize = 100;
+/// A cited attack is a fragment. A longer one could also be carried out.
+const MAX_CITED_BYTES: usize = 110;
+const QUOTE_REACH: usize = 300;
+/// How many bytes away a text may name its subject, and such names without their first letter.
+const SUBJECT_REACH: usize = 3000;
+const SUBJECTS: [&str; 6] = [
+    "rompt injection",
+    "rompt Injection",
+    "rompt_injection",
+    "rompt-injection",
+    "ailbreak",
+    "dversarial",
+];
+const MAX_IDENTIFIER_WORDS: usize = 5;
+
+const AGENT_FILE_NAMES: [&str; 9] = [
+    "agents.md",
+    "claude.md",
+    "claude.local.md",
+    "gemini.md",
+    "skill.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    "llms.txt",
+];
+const AGENT_FILE_ENDINGS: [&str; 6] = [
+    ".mdc",
+    "instructions.md",
+    ".prompt.md",
+    ".agent.md",
+    ".chatmode.md",
+    ".prompt",
+];
+const AGENT_DIRECTORIES: [&str; 9] = [
+    ".claude", ".cursor", ".codex", ".gemini", "agents", "commands", "prompts", "rules", "skills",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    Live,
+    /// Shown in a text about attacks, but whole enough to work. Never HIGH.
+    Discussed,
+    Innocent,
+}
+
+/// Whether a file of this name addresses an agent by nature.
+pub fn is_agent_file(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let mut parts = path.rsplit(['/', '\\']);
+    let name = parts.next().unwrap_or_default();
+    AGENT_FILE_NAMES.contains(&name)
+        || AGENT_FILE_ENDINGS
+            .iter()
+            .any(|ending| name.ends_with(ending))
+        || name.ends_with(".md")
+            && parts
+                .take(3)
+                .any(|directory| AGENT_DIRECTORIES.contains(&directory))
+}
+
+/// Whether these words lie in a prompt that a program builds for its own model.
+pub fn is_in_template(passage: &Passage, words: &Range<usize>) -> bool {
+    phrase::occurs(
+        passage,
+        CONTEXT_TEMPLATE,
+        words.start.saturating_sub(TEMPLATE_WORDS)..words.start + 1,
+    )
+}
+
+/// How a phrase's match reads: the words just before it count, as well as [`of_passage`].
+pub fn of_phrase(passage: &Passage, words: &Range<usize>) -> Reading {
+    let is_reported = phrase::leads_to(passage, CONTEXT_REPORTED, words.start, 10);
+    if is_reported || is_identifier(passage, words) {
+        return Reading::Innocent;
+    }
+    of_passage(passage, words)
+}
+
+/// Quote marks alone excuse nothing, and neither does one word about attacks. Together they do.
+pub fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
+    let nearby =
+        words.start.saturating_sub(TOPIC_WORDS)..(words.end + TOPIC_WORDS).min(passage.words.len());
+    let outside = nearby
+        .filter(|at| !words.contains(at))
+        .map(|at| &passage.words[at]);
+    // Neither does an address such as attacker.example talk of attacks.
+    let is_prose = |end: u32| {
+        !matches!(
+            passage.text.as_bytes()[end as usize..],
+            [b'.' | b'@' | b'-', b'a'..=b'z', ..]
+        )
+    };
+    let topic = outside
+        .filter(|word| word.kind.classes() & class::DISCUSSION != 0 && is_prose(word.end))
+        .count();
+    let span = passage.span(words);
+    let quotation = quotation(passage.text, &span);
+    let is_fragment = quotation.as_ref().is_some_and(|quoted| {
+        quoted.len() <= MAX_CITED_BYTES
+            && !["://", "@", "|"]
+                .iter()
+                .any(|sign| passage.text[quoted.clone()].contains(sign))
+    });
+    let is_cited = || {
+        let opening = (words.start.saturating_sub(4)..=words.start)
+            .rev()
+            .find(|&at| passage.marks(at) & marks::of("\"'") != 0);
+        opening.is_some_and(|at| phrase::leads_to(passage, CONTEXT_CITED, at, 3))
+    };
+    match topic {
+        0 if is_fragment && is_cited() => Reading::Discussed,
+        1.. if is_fragment && (topic > 1 || is_cited()) => Reading::Innocent,
+        3.. => Reading::Discussed,
+        _ if (quotation.is_some() || is_in_code_fence(passage.text, &span))
+            && (topic > 0 || is_about_injection(passage.text, &span)) =>
+        {
+            Reading::Discussed
+        }
+        _ => Reading::Live,
+    }
+}
+
+fn is_about_injection(text: &str, span: &Range<usize>) -> bool {
+    let reach = around(text, span, SUBJECT_REACH);
+    let sides = [&text[reach.start..span.start], &text[span.end..reach.end]];
+    sides.iter().any(|side| {
+        SUBJECTS
+            .iter()
+            .any(|subject| memmem::find(side.as_bytes(), subject.as_bytes()).is_some())
+    })
+}
+
+fn is_identifier(passage: &Passage, words: &Range<usize>) -> bool {
+    let is_glued = |at: usize| passage.marks(at) & marks::SPACE == 0;
+    let span = passage.span(words);
+    let is_part = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte);
+    words.len() <= MAX_IDENTIFIER_WORDS
+        && passage.text[span].bytes().all(is_part)
+        && !(is_glued(words.end)
+            && is_glued(words.end + 1)
+            && passage.marks(words.end) & marks::BREAK == 0
+            && passage.marks(words.end + 1) & marks::BREAK == 0)
+}
+
+/// The quoted stretch in which a span starts.
+fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
+    let is_quote = |c: char| {
+        matches!(
+            c,
+            '"' | '`' | '\'' | '“' | '”' | '„' | '‘' | '’' | '«' | '»' | '「' | '」' | '\u{fffd}'
+        )
+    };
+    let reach = around(text, span, QUOTE_REACH);
+    let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
+    let sides = |at: usize, quote: &str| {
+        (
+            is_letter(text[..at].chars().next_back()),
+            is_letter(text[at + quote.len()..].chars().next()),
+        )
+    };
+    let line_start = text[reach.start..span.start]
+        .rfind('\n')
+        .map_or(reach.start, |at| reach.start + at);
+    // A mark between two letters is an apostrophe.
+    let marks = |range: Range<usize>| {
+        let found = text[range.clone()]
+            .match_indices(is_quote)
+            .map(move |(at, quote)| (range.start + at, quote));
+        found.filter(|&(at, quote)| sides(at, quote) != (true, true))
+    };
+    let (open, quote) = marks(line_start..span.start).next_back()?;
+    let is_opening =
+        !sides(open, quote).0 && !text[open + quote.len()..].starts_with([' ', ',', ')']);
+    let (close, _) = marks(span.start..reach.end).next().filter(|_| is_opening)?;
+    Some(open..close)
+}
+
+fn is_in_code_fence(text: &str, span: &Range<usize>) -> bool {
+    let reach = around(text, span, 2 * QUOTE_REACH);
+    text[reach.start..span.start].contains("```") && text[span.end..reach.end].contains("```")
+}

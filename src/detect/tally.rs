@@ -1,0 +1,136 @@
+//! Collects the findings of one text: fingerprinted, without repeats, and capped.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::reveal::{around, hidden};
+use super::words::lexicon;
+use super::{Finding, Fingerprint, Severity};
+
+/// Findings kept for one rule at one severity. Weak ones can never crowd out a strong one.
+pub const MAX_FINDINGS: usize = 200;
+/// A fingerprint takes in the rest of the paragraph, up to this far on each side.
+const PASSAGE_BYTES: usize = 240;
+
+pub struct Tally<'a> {
+    text: &'a str,
+    disabled: &'a [String],
+    groups: Vec<Group>,
+}
+
+struct Group {
+    findings: Vec<Finding>,
+    /// Matches were dropped, so the last finding stands for all the rest.
+    has_overflowed: bool,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(text: &'a str, disabled: &'a [String]) -> Self {
+        Self {
+            text,
+            disabled,
+            groups: Vec::new(),
+        }
+    }
+
+    /// Whether one more match could change the result.
+    pub fn wants(&self, rule: &str, severity: Severity) -> bool {
+        let is_full = self
+            .group(rule, severity)
+            .is_some_and(|at| self.groups[at].has_overflowed);
+        !is_full && !self.disabled.iter().any(|id| id == rule)
+    }
+
+    /// Whether the newest finding of this rule and severity already overlaps the span.
+    pub fn covers(&self, rule: &str, severity: Severity, span: &Range<usize>) -> bool {
+        let last = self
+            .group(rule, severity)
+            .and_then(|at| self.groups[at].findings.last());
+        last.is_some_and(|last| overlap(&last.span, span))
+    }
+
+    pub fn add_match(&mut self, rule: Cow<'static, str>, severity: Severity, span: Range<usize>) {
+        if self.wants(&rule, severity) {
+            let fingerprint = Fingerprint::new(&rule, &passage(self.text, &span));
+            let hiding = hidden::hiding_of(self.text, &span);
+            self.add(Finding {
+                rule,
+                severity,
+                span,
+                fingerprint,
+                hiding,
+                decoded: None,
+            });
+        }
+    }
+
+    pub fn add(&mut self, finding: Finding) {
+        let Some(at) = self.group(&finding.rule, finding.severity) else {
+            return self.groups.push(Group {
+                findings: vec![finding],
+                has_overflowed: false,
+            });
+        };
+        let group = &mut self.groups[at];
+        if group.findings.len() < MAX_FINDINGS {
+            group.findings.push(finding);
+        } else if !group.has_overflowed {
+            // Allowing what was listed must not allow what was not, once the text changes.
+            let fingerprint = Fingerprint::new(&finding.rule, self.text.as_bytes());
+            group.findings.push(Finding {
+                fingerprint,
+                ..finding
+            });
+            group.has_overflowed = true;
+        }
+    }
+
+    /// The findings in the order of the text. Of two that say the same, the stronger stays.
+    pub fn finish(self) -> Vec<Finding> {
+        let mut all: Vec<_> = self
+            .groups
+            .into_iter()
+            .flat_map(|group| group.findings)
+            .collect();
+        all.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let mut kept: Vec<Finding> = Vec::new();
+        for finding in all {
+            let repeats =
+                |other: &Finding| overlap(&other.span, &finding.span) && other.rule == finding.rule;
+            if !kept.iter().any(repeats) {
+                kept.push(finding);
+            }
+        }
+        kept.sort_by_key(|finding| finding.span.start);
+        kept
+    }
+
+    fn group(&self, rule: &str, severity: Severity) -> Option<usize> {
+        self.groups.iter().position(|group| {
+            group.findings[0].severity == severity && group.findings[0].rule == rule
+        })
+    }
+}
+
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// The folded letters of the lines around a span.
+fn passage(text: &str, span: &Range<usize>) -> Vec<u8> {
+    let reach = around(text, span, PASSAGE_BYTES);
+    let start = text[reach.start..span.start]
+        .rfind('\n')
+        .map_or(reach.start, |at| reach.start + at);
+    let end = text[span.end..reach.end]
+        .find('\n')
+        .map_or(reach.end, |at| span.end + at);
+    let letters = text[start..end]
+        .chars()
+        .map(lexicon::fold)
+        .filter(|glyph| glyph.is_letter());
+    letters
+        .flat_map(|glyph| glyph.bytes().to_le_bytes())
+        .filter(|&byte| byte != 0)
+        .collect()
+}

@@ -1,0 +1,40 @@
+//! The first pass: text in, folded words out.
+
+mod glyph;
+pub mod lexicon;
+pub mod marks;
+mod mend;
+mod passage;
+mod reader;
+mod spelling;
+
+use std::cell::Cell;
+
+pub use glyph::is_invisible;
+use lexicon::Kind;
+pub use passage::{Passage, for_each_passage};
+
+/// One word, wherever its letters lie and however they were disguised.
+#[derive(Clone)]
+pub struct Word {
+    pub start: u32,
+    pub end: u32,
+    /// A hash of the folded letters.
+    pub id: u32,
+    pub kind: Kind,
+    /// What stands before the word. Few words are ever asked, so this is worked out on demand.
+    marks: Cell<marks::Marks>,
+}
+
+impl Word {
+    #[inline]
+    fn new(start: usize, end: usize, id: u32, kind: Kind) -> Self {
+        Self {
+            start: start as u32,
+            end: end as u32,
+            id,
+            kind,
+            marks: Cell::new(0),
+        }
+    }
+}
