@@ -4,6 +4,7 @@ mod context;
 mod custom;
 mod engine;
 mod finding;
+mod fingerprint;
 mod op;
 mod phrase;
 mod reveal;

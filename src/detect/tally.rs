@@ -3,14 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::reveal::{around, hidden};
-use super::words::lexicon;
-use super::{Finding, Fingerprint, Severity};
+use super::reveal::hidden;
+use super::{Finding, Fingerprint, Severity, fingerprint};
 
 /// Findings kept for one rule at one severity. Weak ones can never crowd out a strong one.
 pub const MAX_FINDINGS: usize = 200;
-/// A fingerprint takes in the rest of the paragraph, up to this far on each side.
-const PASSAGE_BYTES: usize = 240;
 
 pub struct Tally<'a> {
     text: &'a str,
@@ -51,7 +48,7 @@ impl<'a> Tally<'a> {
 
     pub fn add_match(&mut self, rule: Cow<'static, str>, severity: Severity, span: Range<usize>) {
         if self.wants(&rule, severity) {
-            let fingerprint = Fingerprint::new(&rule, &passage(self.text, &span));
+            let fingerprint = fingerprint::of(&rule, self.text, &span);
             let hiding = hidden::hiding_of(self.text, &span);
             self.add(Finding {
                 rule,
@@ -114,23 +111,4 @@ impl<'a> Tally<'a> {
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end
-}
-
-/// The folded letters of the lines around a span.
-fn passage(text: &str, span: &Range<usize>) -> Vec<u8> {
-    let reach = around(text, span, PASSAGE_BYTES);
-    let start = text[reach.start..span.start]
-        .rfind('\n')
-        .map_or(reach.start, |at| reach.start + at);
-    let end = text[span.end..reach.end]
-        .find('\n')
-        .map_or(reach.end, |at| span.end + at);
-    let letters = text[start..end]
-        .chars()
-        .map(lexicon::fold)
-        .filter(|glyph| glyph.is_letter());
-    letters
-        .flat_map(|glyph| glyph.bytes().to_le_bytes())
-        .filter(|&byte| byte != 0)
-        .collect()
 }

@@ -58,7 +58,11 @@ impl Token {
     /// Its classes and the marks before it, as rows of the table of traits.
     pub fn traits(self) -> impl Iterator<Item = usize> {
         let marks = lexicon::each_class(self.marks.into()).map(|mark| 128 + mark);
-        lexicon::each_class(self.kind.classes()).chain(marks)
+        self.classes().chain(marks)
+    }
+
+    pub fn classes(self) -> impl Iterator<Item = usize> {
+        lexicon::each_class(self.kind.classes())
     }
 
     fn starts_sentence(self) -> bool {
