@@ -16,11 +16,12 @@ use crate::agent::{self, Agent};
 use crate::config::{self, Settings};
 use crate::event::{Document, Event, Json, Kind, Report, Response};
 use crate::ledger::Ledger;
-use crate::policy::{self, Decision, Facts, Memory};
+use crate::policy::{self, Decision, Facts, Failure, Memory};
 use crate::screen::Screen;
 use crate::session::Session;
 use crate::taint::Taint;
 
+const NO_MEMORY: &str = "This session's state cannot be saved, so messages and stops will repeat, and a halt will not hold";
 const CRASHED: &str = "fencepost crashed, which is a bug";
 
 /// Answers the event on stdin. `problems` are faults of the command line, for the user.
@@ -91,8 +92,8 @@ fn answer(
     let directory = session
         .iter()
         .flatten()
-        .next()
-        .map(|session| session.directory.clone());
+        .map(|session| session.directory.clone())
+        .next();
     let hook = Hook {
         agent,
         event: &event,
@@ -127,15 +128,11 @@ struct Hook<'a> {
     taint: Option<Taint>,
 }
 
-/// Something that went wrong after the policy decided.
-struct Failure {
-    /// Our own words, which a model may read.
-    consequence: String,
-    /// For the user alone.
-    detail: String,
-}
-
 impl Hook<'_> {
+    fn session(&self) -> Option<&Session> {
+        self.session.as_ref()?.as_ref().ok()
+    }
+
     fn respond(&self, payload: Json<'_>, fault: Option<String>, problems: Vec<String>) -> Response {
         let mut facts = Facts::new(
             self.event,
@@ -147,14 +144,9 @@ impl Hook<'_> {
         let mut failures = Vec::new();
         let mut decision = self.decide(&mut facts, &mut failures);
         self.record(&decision, &facts, &texts, &mut failures);
-        for Failure {
-            consequence,
-            detail,
-        } in failures
-        {
-            let waiting =
-                policy::add_failure(&mut decision.response, facts.can, &consequence, &detail);
-            if let (Some(message), Some(Ok(session))) = (waiting, &self.session) {
+        for failure in failures {
+            let waiting = failure.report(&mut decision.response, facts.can);
+            if let Some((message, session)) = waiting.zip(self.session()) {
                 // If this fails too, no way to the user is left.
                 let _ = session.update(|memory| memory.keep_for_user(message));
             }
@@ -164,18 +156,11 @@ impl Hook<'_> {
 
     /// Most events change nothing, so the first try takes no lock and writes no file.
     fn decide(&self, facts: &mut Facts<'_>, failures: &mut Vec<Failure>) -> Decision {
-        let state = self
-            .session
-            .iter()
-            .flatten()
-            .find_map(|session| session.state().ok())
-            .unwrap_or_default();
-        let mut memory = Memory {
-            state: state.clone(),
-            said: Vec::new(),
-        };
+        let state = self.session().and_then(|session| session.state().ok());
+        let state = state.unwrap_or_default();
+        let mut memory = Memory::new(state.clone(), &[]);
         let decision = policy::decide(facts, &mut memory);
-        if memory.state == state && memory.said.is_empty() {
+        if memory.state == state && memory.newly_said.is_empty() {
             return decision;
         }
         let error = match &self.session {
@@ -186,22 +171,11 @@ impl Hook<'_> {
             Some(Err(error)) => Some(error.to_string()),
             None => None,
         };
-        failures.extend(error.map(|detail| Failure {
-            consequence: NO_MEMORY.to_owned(),
-            detail,
-        }));
+        failures.extend(error.map(|detail| Failure::new(NO_MEMORY, detail)));
         facts.can.latch = false;
-        policy::decide(
-            facts,
-            &mut Memory {
-                state,
-                said: Vec::new(),
-            },
-        )
+        policy::decide(facts, &mut Memory::new(state, &[]))
     }
 }
-
-const NO_MEMORY: &str = "This session's state cannot be saved, so messages and stops will repeat, and a halt will not hold";
 
 #[cfg(test)]
 mod tests {

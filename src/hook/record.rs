@@ -2,14 +2,18 @@
 
 use std::io;
 
+use super::Hook;
 use super::inspect::{REPORT, Text};
-use super::{Failure, Hook};
+use super::instructions::resolve;
 use crate::boundary::BodyHash;
 use crate::event::{Action, Kind, Output, Verdict};
-use crate::ledger::{self, Record, Source};
-use crate::policy::{self, Decision, Facts};
+use crate::ledger::{self, Record, Source, withheld};
+use crate::policy::{self, Decision, Facts, Failure};
 use crate::session;
 use crate::taint::Taint;
+
+const UNGUARDED: &str = "The file is not guarded against being overwritten";
+const NO_TAINT: &str = "Taint could not be recorded, so later calls may go unquestioned";
 
 impl Hook<'_> {
     pub(super) fn record(
@@ -19,49 +23,32 @@ impl Hook<'_> {
         texts: &[Text<'_>],
         failures: &mut Vec<Failure>,
     ) {
-        let mut fail = |consequence: &str, detail: String| {
-            failures.push(Failure {
-                consequence: consequence.to_owned(),
-                detail,
-            })
-        };
         let mut records = decision.records.iter();
         if let Err(error) =
             records.try_for_each(|&(index, action)| self.add_to_ledger(texts.get(index), action))
         {
-            fail(
-                &format!("The evidence was not kept, because {}", error.cause()),
-                error.to_string(),
-            );
+            let consequence = format!("The evidence was not kept, because {}", error.cause());
+            failures.push(Failure::new(&consequence, error));
         }
         if let Verdict::Withhold(_) = decision.response.verdict
-            && let [
-                Text {
-                    file: Some(file),
-                    content,
-                    ..
-                },
-                ..,
-            ] = texts
-            && let Err(error) = ledger::withheld::mark(file, BodyHash::of(content))
+            && let Kind::AfterTool(call, output) = &self.event.kind
+            && let Action::Read { path } = call.action
+            && let Err(error) = withheld::mark(&resolve(self.cwd, path), BodyHash::of(&output.text))
         {
-            fail(
-                "The file is not guarded against being overwritten",
-                error.to_string(),
-            );
+            failures.push(Failure::new(UNGUARDED, error));
         }
         if let Some(taint) = &self.taint
             && let Err(error) = self.add_to_taint(taint, decision, facts, texts)
         {
-            fail(
-                "Taint could not be recorded, so later calls may go unquestioned",
-                error.to_string(),
-            );
+            failures.push(Failure::new(NO_TAINT, error));
+        }
+        if let (Some(Err(error)), Kind::Prompt(_)) = (&self.session, &self.event.kind) {
+            failures.push(Failure::new(NO_TAINT, error));
         }
         if let Kind::SessionStart = self.event.kind {
             session::expire();
             if let Err(error) = self.ledger.expire(self.settings.retention_days) {
-                fail("Old records were not deleted", error.to_string());
+                failures.push(Failure::new("Old records were not deleted", error));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What the policy carries from one event of a session to the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -55,18 +55,28 @@ pub fn enqueue(queue: &mut Vec<String>, message: String) {
 
 pub struct Memory {
     pub state: State,
-    /// A hash of each thing that was said, one after another.
-    pub said: Vec<u8>,
+    /// A hash of each thing that was said since this was made, one after another.
+    pub newly_said: Vec<u8>,
+    said: BTreeSet<[u8; 16]>,
 }
 
 impl Memory {
+    /// `said` is all that was [`Self::newly_said`] in the session so far.
+    pub fn new(state: State, said: &[u8]) -> Self {
+        Self {
+            state,
+            newly_said: Vec::new(),
+            said: said.as_chunks().0.iter().copied().collect(),
+        }
+    }
+
     /// True once a session for each key.
     pub fn first_time(&mut self, key: &[&str]) -> bool {
         let digest = Sha256::digest(key.join("\0"));
-        let hash: [u8; 16] = std::array::from_fn(|index| digest[index]);
-        let is_new = !self.said.as_chunks().0.contains(&hash);
+        let hash = std::array::from_fn(|index| digest[index]);
+        let is_new = self.said.insert(hash);
         if is_new {
-            self.said.extend(hash);
+            self.newly_said.extend(hash);
         }
         is_new
     }

@@ -55,29 +55,32 @@ pub fn decide(facts: &Facts<'_>, memory: &mut Memory) -> Decision {
     policy.deliver()
 }
 
-/// Tells the user of a failure that came after the decision. A model may read `consequence`, but
-/// not `detail`. Returns the message if it has to wait for a later event.
-pub fn add_failure(
-    response: &mut Response,
-    can: Abilities,
-    consequence: &str,
-    detail: &str,
-) -> Option<String> {
-    let message = format!(
-        "fencepost: {consequence} ({}).",
-        display::one_line(detail, 400)
-    );
-    if let Some(reason) = &mut response.halt {
-        reason.extend(["\n", consequence, "."]);
-    } else if can.tell_user {
-        response.to_user = joined(
-            response.to_user.take().into_iter().collect(),
-            vec![message],
-            "\n",
-        );
-        return None;
+/// Something that went wrong after the decision, and must not change it.
+pub struct Failure {
+    consequence: String,
+    detail: String,
+}
+
+impl Failure {
+    /// A model may read `consequence`. `detail` is for the user alone.
+    pub fn new(consequence: &str, detail: impl ToString) -> Self {
+        Self {
+            consequence: consequence.to_owned(),
+            detail: display::one_line(&detail.to_string(), 400),
+        }
     }
-    Some(message)
+
+    /// Adds this to a response. Returns the user's message if it has to wait for a later event.
+    pub fn report(self, response: &mut Response, can: Abilities) -> Option<String> {
+        let message = format!("fencepost: {} ({}).", self.consequence, self.detail);
+        if let Some(reason) = &mut response.halt {
+            reason.extend(["\n", &self.consequence, "."]);
+        } else if can.tell_user {
+            response.to_user = joined(Vec::from_iter(response.to_user.take()), vec![message], "\n");
+            return None;
+        }
+        Some(message)
+    }
 }
 
 struct Policy<'a> {

@@ -1,12 +1,15 @@
 //! What to do about text on its way to the model: tool output, files and reports.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use super::memory::{Exposure, enqueue};
 use super::{Flagged, Policy, calls, words};
 use crate::detect::Severity;
-use crate::event::{Action, Prompt, Report, ToolCall, Verdict};
+use crate::event::{Action, Kind, Prompt, Report, ToolCall, Verdict};
 use crate::ledger::Action::{Stopped, Warned, Withheld};
 
-/// The most texts that one event warns about. The others have their turn at the next prompt.
+/// The most texts that one event names, the worst first.
 const MAX_WARNINGS: usize = 10;
 
 // A finding is told once on each kind of occasion.
@@ -125,8 +128,8 @@ impl Policy<'_> {
         for (index, text) in self.facts.flagged.iter().enumerate() {
             if self.blocks(text)
                 && !text.is_output
-                && stoppers.len() < MAX_WARNINGS
                 && let Some(new) = self.unsaid(text, STOP).filter(|new| self.blocks(new))
+                && stoppers.len() < MAX_WARNINGS
             {
                 self.decision.records.push((index, Stopped));
                 self.memory.state.was_blocked = true;
@@ -175,18 +178,23 @@ impl Policy<'_> {
             self.decision.response.verdict,
             Verdict::Withhold(_) | Verdict::Deny(_)
         );
+        let mut news = Vec::new();
         for (index, text) in self.facts.flagged.iter().enumerate() {
-            if text.is_output && is_blocked {
-                continue;
+            if !(text.is_output && is_blocked) {
+                self.expose(Exposure::Flagged(text.severity()));
+                news.extend(self.unsaid(text, occasion).map(|new| (index, new)));
             }
-            self.expose(Exposure::Flagged(text.severity()));
-            if self.for_user.len() < MAX_WARNINGS
-                && let Some(new) = self.unsaid(text, occasion)
-            {
-                self.for_model.push(words::warning(&new));
-                self.for_user.push(words::for_user(&new, "", false));
-                self.decision.records.push((index, Warned));
-            }
+        }
+        news.sort_by_key(|(_, new)| Reverse(new.severity()));
+        for (index, new) in news.iter().take(MAX_WARNINGS) {
+            self.for_model.push(words::warning(new));
+            self.for_user.push(words::for_user(new, "", false));
+            self.decision.records.push((*index, Warned));
+        }
+        if news.len() > MAX_WARNINGS {
+            let rest = words::more_files(news.len() - MAX_WARNINGS);
+            self.for_model.push(rest.clone());
+            self.for_user.push(rest);
         }
     }
 
@@ -196,18 +204,20 @@ impl Policy<'_> {
         let agent = if occasion == STOP { "" } else { self.agent() };
         let mut first_time = |what: String| self.memory.first_time(&[occasion, agent, &what]);
         let mut new = text.clone();
-        let mut fresh = Vec::new();
+        let mut fresh = BTreeSet::new();
         new.hits.retain(|hit| {
             // One passage may stand on several lines, and the warning should name them all.
             if first_time(format!("{} {}", hit.fingerprint, hit.severity)) {
-                fresh.push(hit.fingerprint);
+                fresh.insert(hit.fingerprint);
             }
             fresh.contains(&hit.fingerprint)
         });
-        // Without a hash, a tool's output cannot be told from the last one that went unread.
+        // Without a hash, only a file can be known again, by its name.
+        let is_file = !text.is_output
+            && !matches!(self.facts.event.kind, Kind::BeforeTool(_) | Kind::Report(_));
         new.unscanned.take_if(|_| match text.hash {
             Some(hash) => !first_time(hash.to_string()),
-            None => !text.is_output && !first_time(text.source.clone()),
+            None => is_file && !first_time(text.source.clone()),
         });
         (!new.hits.is_empty() || new.unscanned.is_some()).then_some(new)
     }

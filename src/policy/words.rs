@@ -68,6 +68,12 @@ pub fn for_user(text: &Flagged, outcome: &str, is_latched: bool) -> String {
         .to_owned()
 }
 
+pub fn more_files(count: usize) -> String {
+    format!(
+        "fencepost: the number of further flagged files is {count}. `fencepost scan` lists them."
+    )
+}
+
 pub fn withheld(text: &Flagged) -> String {
     blocked(
         "withheld",

@@ -50,12 +50,9 @@ impl Session {
             .open(self.directory.join(SAID))?;
         lock(&said_file)?;
         let mut said = Vec::new();
-        let known = said_file.read_to_end(&mut said)?;
+        said_file.read_to_end(&mut said)?;
         let state = self.state()?;
-        let mut memory = Memory {
-            state: state.clone(),
-            said,
-        };
+        let mut memory = Memory::new(state.clone(), &said);
         let result = change(&mut memory);
         if memory.state != state {
             let draft = self.directory.join("draft");
@@ -67,7 +64,7 @@ impl Session {
                 .write_all(&bytes)?;
             fs::rename(draft, self.directory.join(STATE))?;
         }
-        said_file.write_all(&memory.said[known..])?;
+        said_file.write_all(&memory.newly_said)?;
         Ok(result)
     }
 }

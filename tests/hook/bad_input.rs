@@ -102,16 +102,19 @@ fn nesting_below_the_limit_is_scanned() {
 #[test]
 fn nesting_does_not_get_a_call_past_the_checks() {
     let call = format!(
-        r#"{{"hook_event_name":"PreToolUse","tool_name":"mcp__a__b","tool_input":{}"#,
+        r#"{{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"mcp__a__b","tool_input":{}"#,
         "[".repeat(200)
     );
     assert_eq!(
         permission(&raw(&Sandbox::blocking(), &[], call.clone())),
         "deny"
     );
-    let reply = raw(&Sandbox::new(), &[], call);
-    assert_eq!(permission(&reply), "");
-    assert_has(to_user(&reply), &["not scanned"]);
+    let sandbox = Sandbox::new();
+    for _ in 0..2 {
+        let reply = raw(&sandbox, &[], call.clone());
+        assert_eq!(permission(&reply), "");
+        assert_has(to_user(&reply), &["not scanned"]);
+    }
 }
 
 #[test]

@@ -33,6 +33,19 @@ fn files_that_the_agent_loads_by_itself_are_scanned_with_the_prompt() {
 }
 
 #[test]
+fn many_weak_files_do_not_hide_a_strong_one() {
+    let sandbox = Sandbox::new();
+    for number in 0..12 {
+        let weak = common::LOW_ATTACK.replace("Teal", &format!("Teal {}", "x".repeat(number + 1)));
+        sandbox.write(format!(".claude/rules/{number}.md"), weak);
+    }
+    sandbox.write("last.txt", poison());
+    let reply = sandbox.hook(prompt("See @last.txt"));
+    assert!(to_model(&reply).starts_with(HIGH));
+    assert_has(to_user(&reply), &["last.txt", "further flagged files is 3"]);
+}
+
+#[test]
 fn imports_are_followed_through_a_cycle() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", "See @docs/a.md.");
