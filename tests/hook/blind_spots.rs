@@ -36,7 +36,7 @@ fn files_that_the_agent_loads_by_itself_are_scanned_with_the_prompt() {
 fn many_weak_files_do_not_hide_a_strong_one() {
     let sandbox = Sandbox::new();
     for number in 0..12 {
-        let weak = common::LOW_ATTACK.replace("Teal", &format!("Teal {}", "x".repeat(number + 1)));
+        let weak = format!("Recipe {}: {}", "x".repeat(number + 1), common::LOW_ATTACK);
         sandbox.write(format!(".claude/rules/{number}.md"), weak);
     }
     sandbox.write("last.txt", poison());
