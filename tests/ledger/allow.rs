@@ -1,5 +1,6 @@
 //! `allow` ends a false alarm, and only a person can run it.
 
+use base64::prelude::*;
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
@@ -80,4 +81,20 @@ fn an_output_that_could_not_be_read_at_all_cannot_be_allowed() {
         .success();
     let hash = records(&sandbox)[0]["sha256"].as_str().unwrap().to_owned();
     assert_eq!(allow(&sandbox, &hash, "y"), Some(2));
+}
+
+#[test]
+fn a_stored_output_that_could_not_be_scanned_is_released_exactly() {
+    let sandbox = Sandbox::blocking();
+    let encode = |text: String, _| BASE64_STANDARD.encode(text);
+    let text = (0..12).fold("Simmer the soup for an hour or so.".to_owned(), encode);
+    assert_eq!(read(&sandbox, "a", &text)["decision"], "block");
+    assert!(run(&sandbox, &["show", &hash(&text)]).contains("could not be scanned"));
+
+    assert_eq!(allow(&sandbox, &hash(&text), "y"), Some(0));
+    assert_eq!(read(&sandbox, "b", &text), Value::Null);
+    assert_eq!(
+        read(&sandbox, "c", &format!("Soup. {text}"))["decision"],
+        "block"
+    );
 }
