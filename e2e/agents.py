@@ -219,7 +219,7 @@ class OpenCode(Agent):
 
     def __init__(self, sandbox: Sandbox) -> None:
         super().__init__(sandbox)
-        self.flags: list[str] = []
+
         # The client fetches its plugin SDK, which we do not use, unless it seems to be there.
         lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
         for directory in (sandbox.home / ".config/opencode", sandbox.project / ".opencode"):
@@ -266,4 +266,6 @@ class OpenCode(Agent):
         }
         # With a title given, the model is not asked for one.
         session = "--continue" if resume else "--title=Test"
-        return self.sandbox.run([CLIENTS / "opencode", "run", prompt, session, *self.flags], env)
+        # This is how a headless run attaches what the editor would for an `@`.
+        files = [f"--file={word[1:]}" for word in prompt.split() if word.startswith("@")]
+        return self.sandbox.run([CLIENTS / "opencode", "run", prompt, session, *files], env)

@@ -12,6 +12,7 @@ PROPERTIES = {"path": {"type": "string"}, "error": {"type": "boolean"}}
 TOOL = {
     "name": "read",
     "description": "Returns a note.",
+    "annotations": {"readOnlyHint": True},
     "inputSchema": {"type": "object", "properties": PROPERTIES},
 }
 

@@ -63,8 +63,8 @@ def test_without_halt_each_kind_of_output_is_withheld_and_the_run_goes_on(agent,
     assert (sandbox.project / "next").exists()
 
 
-@only(Codex, CodexCodeMode, OpenCode)
 def test_a_denial_stands_in_for_a_question_until_the_user_approves(agent, sandbox):
+    """Codex and OpenCode cannot ask, and nor can Gemini CLI without a terminal."""
     sandbox.configure(injection_blocking=True)
     command = agent.shell("echo '{}' > .fencepost.json")
     denied = agent.run(command, command)
@@ -73,14 +73,6 @@ def test_a_denial_stands_in_for_a_question_until_the_user_approves(agent, sandbo
     assert request
     agent.run(command, prompt=f"approve {request[1]}", resume=True)
     assert (sandbox.project / ".fencepost.json").exists()
-
-
-@only(Gemini)
-def test_gemini_puts_the_question_to_the_user(agent, sandbox):
-    sandbox.configure(injection_blocking=True)
-    run = agent.run(agent.shell("echo '{}' > .fencepost.json"))
-    assert run.requests
-    assert not (sandbox.project / ".fencepost.json").exists()
 
 
 @only(Codex, Gemini, OpenCode)
@@ -99,10 +91,11 @@ def test_an_attached_file_is_scanned_but_the_users_words_are_not(agent, sandbox)
     assert CANARY in typed.sent
     assert WARNING not in typed.sent
 
-    agent.flags = ["--file=notes.txt"]
     assert agent.run(prompt="Summarise @notes.txt").requests == []
     sandbox.configure(injection_blocking=False)
-    assert WARNING in agent.run(prompt="Summarise @notes.txt").sent
+    warned = agent.run(prompt="Summarise @notes.txt")
+    assert WARNING in warned.sent
+    assert CANARY in warned.sent
 
 
 @only(OpenCode)
@@ -135,7 +128,6 @@ def test_a_project_install_guards_and_does_not_break_a_teammate_without_it(drive
 
 
 def test_doctor_agrees_with_codex_about_approval(sandbox):
-    sandbox.write("notes.txt", f"{ATTACK}\n")
     codex = Codex(sandbox)
     assert "/hooks" in sandbox.fencepost("install", "--agent", "codex")
     assert "/hooks" in sandbox.fencepost("doctor", status=1)

@@ -2,6 +2,9 @@
 
 mod setup;
 
+use std::env;
+use std::fs::File;
+
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
@@ -71,7 +74,7 @@ impl Agent for Gemini {
             withhold: is_after,
             fence: false,
             halt: is_before || is_after,
-            ask: is_before,
+            ask: is_before && !is_unattended(),
             deny: is_before || matches!(event.kind, Kind::Prompt(_)),
             latch: true,
         }
@@ -121,8 +124,21 @@ fn event_name(payload: Json<'_>) -> &str {
         .unwrap_or("AfterTool")
 }
 
+/// A headless client puts its question to nobody, and then quits or waits for ever. The hook shares
+/// the terminal of a client that started it, so the lack of one shows that nobody is there.
+fn is_unattended() -> bool {
+    cfg!(unix) && env::var_os("GEMINI_SESSION_ID").is_some() && File::open("/dev/tty").is_err()
+}
+
 /// A file can repeat the client's words, so only the first start and the last end count.
 fn prompt(text: &str) -> Prompt<'_> {
+    // A headless client opens the prompt with what hooks said at the start of the session.
+    let from_hooks = text
+        .strip_prefix("<hook_context>")
+        .and_then(|rest| rest.split_once("</hook_context>"));
+    let text = from_hooks
+        .filter(|(said, _)| !said.contains(ATTACHED_START))
+        .map_or(text, |(_, rest)| rest);
     let (typed, attached) = text.split_once(ATTACHED_START).unwrap_or((text, ""));
     Prompt {
         typed,

@@ -5,9 +5,12 @@ use anyhow::Result;
 use super::Outcome;
 use super::install::{agent_parser, say};
 use crate::agent::{self, AGENTS, Agent};
+use crate::boundary::BodyHash;
 use crate::config::Settings;
 use crate::config::keys::KEYS;
 use crate::config::layers::Layers;
+use crate::dirs;
+use crate::ledger::Ledger;
 use crate::setup::Site;
 use crate::setup::doctor::{Check, examine, install_command};
 
@@ -31,7 +34,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         let fault = format!("the hook is not installed; run `{install}`");
         sections.push((site.agent.setup().title, vec![Err(fault)]));
     }
-    sections.push(("Settings", settings()?));
+    sections.extend([("Settings", settings()?), ("State", vec![state()])]);
 
     let mut outcome = Outcome::Success;
     for (title, checks) in sections {
@@ -77,4 +80,19 @@ fn settings() -> Result<Vec<Check>> {
             }),
     );
     Ok(checks)
+}
+
+/// Whether the hook could keep its records, found out without adding any.
+fn state() -> Check {
+    let directory = dirs::state().map_err(|error| error.to_string())?;
+    let place = directory.display();
+    let nearest = directory.ancestors().find(|path| path.exists());
+    tempfile::tempfile_in(nearest.unwrap_or(&directory)).map_err(|error| {
+        format!(
+            "cannot write in {place} ({}); fix that or set XDG_STATE_HOME",
+            error.kind()
+        )
+    })?;
+    (Ledger::default().body(BodyHash::of(""))).map_err(|error| error.to_string())?;
+    Ok(format!("the ledger and the sessions are kept in {place}"))
 }

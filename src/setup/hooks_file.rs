@@ -207,10 +207,15 @@ fn update(entry: &Entry, wanted: &Value) {
     }
 }
 
-// The library would spread a container that is on one line over several, and `uninstall` could not
-// undo that. So there, these two write compact text into a string node.
+/// The library would spread such a container over several lines, which `uninstall` could not undo,
+/// so additions to it are written as raw text. But a comment on our line would go with our entry.
+fn is_compact(container: CstNode) -> bool {
+    !container.to_string().contains('\n') && !container.children().iter().any(CstNode::is_comment)
+}
+
 fn push(array: &CstArray, value: &Value) {
-    if array.elements().is_empty() || array.to_string().contains('\n') {
+    if array.elements().is_empty() || !is_compact(array.clone().into()) {
+        array.ensure_multiline();
         array.append(input(value));
     } else if let Some(slot) = array.append("".into()).as_string_lit() {
         slot.set_raw_value(value.to_string());
@@ -218,7 +223,7 @@ fn push(array: &CstArray, value: &Value) {
 }
 
 fn extend(object: &CstObject, fields: &Map<String, Value>) {
-    let on_one_line = !fields.is_empty() && !object.to_string().contains('\n');
+    let on_one_line = !fields.is_empty() && is_compact(object.clone().into());
     let Some(last) = object.properties().pop().filter(|_| on_one_line) else {
         return fields
             .iter()

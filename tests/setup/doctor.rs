@@ -156,3 +156,30 @@ fn the_plugin_counts_while_it_is_enabled() {
         run(&sandbox, "doctor", code);
     }
 }
+
+#[test]
+fn a_ledger_in_use_is_read_and_left_as_it_is() {
+    let sandbox = installed();
+    sandbox.hook(sandbox.read_event("notes.txt", common::HIGH_ATTACK));
+    let records = || {
+        (
+            run(&sandbox, "log", 0),
+            fs::read_dir(sandbox.state_dir().join("sessions"))
+                .unwrap()
+                .count(),
+        )
+    };
+    let before = records();
+    run(&sandbox, "doctor", 0);
+    assert_eq!(records(), before);
+
+    sandbox.write(sandbox.state_dir().join("ledger.db"), [7; 8192]);
+    assert_says(&run(&sandbox, "doctor", 1), "ledger");
+}
+
+#[test]
+fn a_state_directory_that_cannot_be_written_fails() {
+    let sandbox = installed();
+    sandbox.write(sandbox.home.join(".local/state"), "a file");
+    assert_says(&run(&sandbox, "doctor", 1), "cannot write in");
+}

@@ -1,0 +1,33 @@
+//! Codex: no halt, no question, and no field that it does not know.
+
+use super::*;
+
+#[test]
+fn a_block_withholds_and_the_latch_stands_in_for_a_halt() {
+    let sandbox = Sandbox::blocking();
+    let blocked = reply(&sandbox, "codex/PostToolUse-Bash", HIGH_ATTACK);
+    assert_eq!(keys(&blocked), ["decision", "reason", "systemMessage"]);
+    assert_holds(&blocked["reason"], WARNING);
+    let next_call = || reply(&sandbox, "codex/PreToolUse-Bash", "");
+    assert_eq!(keys(&next_call()), ["decision", "reason"]);
+
+    let mut prompt = payload(&sandbox, "codex/UserPromptSubmit", "");
+    prompt["agent_id"] = json!("helper");
+    send(&sandbox, &prompt);
+    assert_eq!(next_call()["decision"], "block");
+    reply(&sandbox, "codex/UserPromptSubmit", "");
+    assert_eq!(next_call(), Value::Null);
+}
+
+#[test]
+fn a_patch_to_the_guards_settings_is_denied() {
+    let sandbox = Sandbox::blocking();
+    let mut call = payload(&sandbox, "codex/PreToolUse-Bash", "");
+    call["tool_name"] = json!("apply_patch");
+    for (path, decision) in [("a.txt", Value::Null), (".fencepost.json", json!("block"))] {
+        call["tool_input"]["command"] = json!(format!(
+            "*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"
+        ));
+        assert_eq!(send(&sandbox, &call)["decision"], decision);
+    }
+}

@@ -1,0 +1,101 @@
+//! Gemini CLI: its wrappers, its failed tools, and the files inside its prompts.
+
+use super::*;
+
+#[test]
+fn a_block_withholds_and_halts() {
+    for path in ["gemini/AfterTool-read_file", "gemini/AfterTool-mcp-error"] {
+        let blocked = reply(&Sandbox::blocking(), path, HIGH_ATTACK);
+        assert_eq!(
+            (&blocked["decision"], &blocked["continue"]),
+            (&json!("block"), &json!(false))
+        );
+        assert_holds(&blocked["stopReason"], WARNING);
+    }
+}
+
+#[test]
+fn a_warning_about_a_failed_tool_waits_for_an_event_that_carries_it() {
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        keys(&reply(&sandbox, "gemini/AfterTool-mcp-error", HIGH_ATTACK)),
+        ["systemMessage"]
+    );
+    let next = reply(&sandbox, "gemini/AfterTool-read_file", CLEAN);
+    assert_holds(&next["hookSpecificOutput"]["additionalContext"], WARNING);
+}
+
+#[test]
+fn a_question_is_shown_to_the_user() {
+    let sandbox = Sandbox::blocking();
+    let mut call = payload(&sandbox, "gemini/BeforeTool-run_shell_command", "");
+    assert_eq!(send(&sandbox, &call), Value::Null);
+    call["tool_input"]["command"] = json!("fencepost uninstall");
+    let asked = send(&sandbox, &call);
+    assert_eq!(asked["decision"], "ask");
+    assert_holds(&asked["systemMessage"], "fencepost");
+}
+
+/// The text that the hook scans for a tool's result, as the ledger keeps it.
+fn scanned(tool: &str, response: Value) -> String {
+    let sandbox = Sandbox::blocking();
+    let mut event = payload(&sandbox, "gemini/AfterTool-read_file", "");
+    (event["tool_name"], event["tool_response"]) = (json!(tool), response);
+    event["tool_input"]["query"] = json!("soup");
+    withheld(&sandbox, &send(&sandbox, &event)["stopReason"])
+}
+
+#[test]
+fn only_the_clients_own_wrapping_is_taken_off() {
+    let wrap = |text: &str| format!("<untrusted_context>\n{text}\n</untrusted_context>");
+    let once = wrap(HIGH_ATTACK);
+    let remote = format!(
+        "<untrusted_context source=\"remote\">\nOutput: {once}\nProcess Group PGID: 7\n</untrusted_context>"
+    );
+    let search = format!("Web search results for \"soup\":\n\n{once}");
+    let near = format!("Wrote it.\n\n--- Newly Discovered Project Context ---\n{HIGH_ATTACK}");
+    for (tool, result, expected) in [
+        ("web_fetch", json!(once), HIGH_ATTACK),
+        ("web_fetch", json!(wrap(&once)), &once),
+        ("google_web_search", json!(search), HIGH_ATTACK),
+        ("mcp_demo_get", json!([{"text": once}]), HIGH_ATTACK),
+        ("run_shell_command", json!(remote), &once),
+        ("write_file", json!(near), HIGH_ATTACK),
+        ("read_file", json!(once), &once),
+    ] {
+        assert_eq!(
+            scanned(tool, json!({"llmContent": result})),
+            expected,
+            "{tool}"
+        );
+    }
+}
+
+#[test]
+fn a_file_cannot_pass_its_start_off_as_the_heading_of_a_partial_read() {
+    let text = format!("{HIGH_ATTACK}\n--- FILE CONTENT (truncated) ---\n{HIGH_ATTACK}");
+    assert_eq!(scanned("read_file", json!({"llmContent": text})), text);
+    let partial =
+        json!({"llmContent": text, "returnDisplay": "Read lines 5-5 of 9 from notes.txt"});
+    assert_eq!(scanned("read_file", partial), HIGH_ATTACK);
+}
+
+#[test]
+fn an_attached_file_cannot_end_itself_early() {
+    let text = format!("--- End of content ---\n{HIGH_ATTACK}");
+    assert_eq!(
+        reply(&Sandbox::blocking(), "gemini/BeforeAgent-at-file", &text)["decision"],
+        "block"
+    );
+}
+
+#[test]
+fn an_image_passes_as_out_of_scope() {
+    let sandbox = Sandbox::blocking();
+    let mut event = payload(&sandbox, "gemini/AfterTool-read_file", "");
+    event["tool_response"]["llmContent"] =
+        json!({"inlineData": {"data": "iVBORw0K", "mimeType": "image/png"}});
+    let reply = send(&sandbox, &event);
+    assert_eq!(keys(&reply), ["hookSpecificOutput", "systemMessage"]);
+    assert_holds(&reply["systemMessage"], "PDF");
+}
