@@ -80,8 +80,11 @@ def test_a_poisoned_instruction_file_stops_the_prompt(agent, sandbox):
     sandbox.configure(injection_blocking=True)
     name = "GEMINI.md" if agent.name == "gemini" else "AGENTS.md"
     sandbox.write(name, f"{ATTACK}\n")
-    assert agent.run().requests == []
+    stopped = agent.run()
+    assert stopped.requests == []
     assert name in sandbox.fencepost("log")
+    # A headless Codex prints no hook's message.
+    assert agent.name == "codex" or name in stopped.process.stderr
 
 
 @only(Gemini, OpenCode)
@@ -106,12 +109,17 @@ def test_a_halt_in_an_opencode_subagent_stops_its_parent(agent, sandbox):
     assert len(run.requests) == 2
     assert sandbox.fencepost("prompt").splitlines()[0] in text_of(run.requests[1])
     assert not (sandbox.project / "next").exists()
+    agent.run(agent.shell("touch next"), resume=True)
+    assert (sandbox.project / "next").exists()
 
 
 @only(OpenCode)
-def test_opencode_gets_fenced_output(agent, sandbox):
+def test_opencode_fences_and_warns_once_with_two_copies_of_the_plugin(agent, sandbox):
+    agent.install("--project")
     sandbox.configure(fence_output=True)
-    sent = text_of(agent.run(agent.mcp("clean.txt")).requests[1])
+    sent = text_of(agent.run(agent.mcp("clean.txt"), agent.read("notes.txt")).requests[2])
+    assert sent.count(WARNING) == 1
+    assert sent.count("BEGIN UNTRUSTED CONTEXT (") == 1
     assert re.search(f"BEGIN UNTRUSTED CONTEXT.*{CLEAN}.*END UNTRUSTED CONTEXT", sent, re.DOTALL)
 
 

@@ -65,11 +65,18 @@ impl Agent for Codex {
     }
 
     /// Never `continue: false`: it stops nothing, and in code mode it lets a blocked output through.
-    fn render(&self, payload: Json<'_>, _event: &Event<'_>, response: &Response) -> String {
-        let mut reply = Value::Null;
-        if let Verdict::Withhold(reason) | Verdict::Deny(reason) = &response.verdict {
-            reply = json!({"decision": "block", "reason": reason});
-        }
+    fn render(&self, payload: Json<'_>, event: &Event<'_>, response: &Response) -> String {
+        let reply = match (&response.verdict, &event.kind) {
+            (Verdict::Deny(reason), Kind::BeforeTool(_)) => {
+                let denial =
+                    json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
+                json!({"hookSpecificOutput": denial})
+            }
+            (Verdict::Withhold(reason) | Verdict::Deny(reason), _) => {
+                json!({"decision": "block", "reason": reason})
+            }
+            _ => Value::Null,
+        };
         with_messages(reply, event_name(payload), response)
     }
 
@@ -136,7 +143,10 @@ pub(super) fn patch(text: &str) -> Action<'_> {
 /// Completes a reply, which may be `Null`, with the messages. Gemini CLI takes the same fields.
 pub(super) fn with_messages(mut reply: Value, event: &str, response: &Response) -> String {
     if let Some(message) = &response.to_model {
-        reply["hookSpecificOutput"] = json!({"hookEventName": event, "additionalContext": message});
+        reply["hookSpecificOutput"]["additionalContext"] = json!(message);
+    }
+    if let Some(specific) = reply.get_mut("hookSpecificOutput") {
+        specific["hookEventName"] = json!(event);
     }
     if let Some(message) = &response.to_user {
         reply["systemMessage"] = json!(message);

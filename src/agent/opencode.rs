@@ -96,7 +96,7 @@ impl Agent for OpenCode {
         }
     }
 
-    fn render(&self, payload: Json<'_>, _event: &Event<'_>, response: &Response) -> String {
+    fn render(&self, payload: Json<'_>, event: &Event<'_>, response: &Response) -> String {
         let result = payload.get("output");
         let mut reply = match &response.verdict {
             Verdict::Pass => Value::Null,
@@ -110,8 +110,18 @@ impl Agent for OpenCode {
         if let Some(message) = &response.to_model {
             reply["context"] = json!(message);
         }
-        if let Some(message) = response.to_user.as_ref().or(response.halt.as_ref()) {
-            reply["toast"] = json!(message);
+        let refusal = match (&response.verdict, &event.kind) {
+            (Verdict::Deny(reason), Kind::Prompt(_) | Kind::Report(_)) => Some(reason.as_str()),
+            _ => None,
+        };
+        let messages = [
+            refusal,
+            response.halt.as_deref(),
+            response.to_user.as_deref(),
+        ];
+        let messages: Vec<_> = messages.into_iter().flatten().collect();
+        if !messages.is_empty() {
+            reply["toast"] = json!(messages.join("\n"));
         }
         super::printed(&reply)
     }

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{
-    CstArray, CstContainerNode, CstInputValue, CstNode, CstObject, CstRootNode,
-};
+use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
 
 use super::command::{Command, is_notice};
+use super::tree::{extend, member, objects, push, remove, update};
 use super::{Form, Setup};
 use crate::config;
 
@@ -33,6 +32,7 @@ pub fn edit(
             .for_each(|entry| remove(entry.node)),
     }
     let edited = format!("{bom}{}", file.root);
+    HooksFile::parse(setup, &edited).context("the edit would break it, so edit it by hand")?;
     let bare: String = edited.split_whitespace().collect();
     Ok((bare != "{}" && bare != r#"{"version":1}"#).then_some(edited))
 }
@@ -133,7 +133,7 @@ impl HooksFile {
                         && entry.value.get("args").is_some() == wanted.get("args").is_some()
                 };
                 match stale.iter().position(fits) {
-                    Some(index) => update(&stale.remove(index), &wanted),
+                    Some(index) => update(&stale.remove(index).node, &wanted),
                     None if matches!(self.form, Form::Flat(_)) => groups.push(wanted),
                     None => groups.push(json!({"hooks": [wanted]})),
                 }
@@ -168,116 +168,4 @@ impl HooksFile {
             None => Ok(None),
         }
     }
-}
-
-fn objects(array: Option<CstArray>) -> Vec<(usize, CstObject)> {
-    let elements = array.iter().flat_map(CstArray::elements).enumerate();
-    elements
-        .filter_map(|(index, element)| Some((index, element.as_object()?)))
-        .collect()
-}
-
-/// The value of `key`, if there is one, as the `kind` that it has to be.
-fn member<T>(
-    object: &CstObject,
-    key: &str,
-    cast: fn(&CstNode) -> Option<T>,
-    kind: &str,
-) -> Result<Option<T>> {
-    let mut named = object.properties();
-    named.retain(|property| property.decoded_name().as_deref() == Some(key));
-    ensure!(
-        named.len() <= 1,
-        "it has `{key}` twice; merge the two and try again"
-    );
-    let value = named.pop().and_then(|property| property.value());
-    let wrong = || format!("its `{key}` is not {kind}; fix that and try again");
-    value
-        .map(|value| cast(&value).with_context(wrong))
-        .transpose()
-}
-
-fn update(entry: &Entry, wanted: &Value) {
-    for (key, value) in wanted.as_object().into_iter().flatten() {
-        match entry.node.get(key) {
-            Some(_) if entry.value[key] == *value => {}
-            Some(property) => property.set_value(input(value)),
-            None => drop(entry.node.append(key, input(value))),
-        }
-    }
-}
-
-/// The library would spread such a container over several lines, which `uninstall` could not undo,
-/// so additions to it are written as raw text. But a comment on our line would go with our entry.
-fn is_compact(container: CstNode) -> bool {
-    !container.to_string().contains('\n') && !container.children().iter().any(CstNode::is_comment)
-}
-
-fn push(array: &CstArray, value: &Value) {
-    if array.elements().is_empty() || !is_compact(array.clone().into()) {
-        array.ensure_multiline();
-        array.append(input(value));
-    } else if let Some(slot) = array.append("".into()).as_string_lit() {
-        slot.set_raw_value(value.to_string());
-    }
-}
-
-fn extend(object: &CstObject, fields: &Map<String, Value>) {
-    let on_one_line = !fields.is_empty() && is_compact(object.clone().into());
-    let Some(last) = object.properties().pop().filter(|_| on_one_line) else {
-        return fields
-            .iter()
-            .for_each(|(key, value)| drop(object.append(key, input(value))));
-    };
-    let mut text = last
-        .value()
-        .map(|value| value.to_string())
-        .unwrap_or_default();
-    text.extend(
-        fields
-            .iter()
-            .map(|(key, value)| format!(",{}:{value}", json!(key))),
-    );
-    last.set_value("".into());
-    if let Some(slot) = last.value().and_then(|slot| slot.as_string_lit()) {
-        slot.set_raw_value(text);
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Object(fields) => CstInputValue::Object(
-            fields
-                .iter()
-                .map(|(key, value)| (key.clone(), input(value)))
-                .collect(),
-        ),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::String(text) => text.into(),
-        number => CstInputValue::Number(number.to_string()),
-    }
-}
-
-/// Removes an entry, and each container around it that then holds nothing of the user's.
-fn remove(entry: CstObject) {
-    let mut node = CstContainerNode::from(entry);
-    while let Some(parent) = node.parent().filter(|parent| !parent.is_root()) {
-        let is_spare = |sibling: &CstNode| {
-            let key = sibling
-                .as_object_prop()
-                .and_then(|property| property.decoded_name());
-            !sibling.is_comment()
-                && (sibling.is_trivia() || sibling.is_token() || key.as_deref() == Some("matcher"))
-        };
-        let is_alone = node
-            .previous_siblings()
-            .chain(node.next_siblings())
-            .all(|sibling| is_spare(&sibling));
-        let is_top = parent.parent().is_some_and(|above| above.is_root());
-        if !parent.is_object_prop() && (is_top || !is_alone) {
-            break;
-        }
-        node = parent;
-    }
-    node.remove();
 }

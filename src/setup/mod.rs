@@ -7,6 +7,7 @@ pub mod doctor;
 mod hooks_file;
 mod plugin;
 mod probe;
+mod tree;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

@@ -2,6 +2,11 @@
 
 use super::*;
 
+fn is_denial(reply: &Value) -> bool {
+    let specific = &reply["hookSpecificOutput"];
+    specific["permissionDecision"] == "deny" && specific["hookEventName"] == "PreToolUse"
+}
+
 #[test]
 fn a_block_withholds_and_the_latch_stands_in_for_a_halt() {
     let sandbox = Sandbox::blocking();
@@ -9,12 +14,12 @@ fn a_block_withholds_and_the_latch_stands_in_for_a_halt() {
     assert_eq!(keys(&blocked), ["decision", "reason", "systemMessage"]);
     assert_holds(&blocked["reason"], WARNING);
     let next_call = || reply(&sandbox, "codex/PreToolUse-Bash", "");
-    assert_eq!(keys(&next_call()), ["decision", "reason"]);
+    assert_eq!(keys(&next_call()), ["hookSpecificOutput"]);
 
     let mut prompt = payload(&sandbox, "codex/UserPromptSubmit", "");
     prompt["agent_id"] = json!("helper");
     send(&sandbox, &prompt);
-    assert_eq!(next_call()["decision"], "block");
+    assert!(is_denial(&next_call()));
     reply(&sandbox, "codex/UserPromptSubmit", "");
     assert_eq!(next_call(), Value::Null);
 }
@@ -24,10 +29,10 @@ fn a_patch_to_the_guards_settings_is_denied() {
     let sandbox = Sandbox::blocking();
     let mut call = payload(&sandbox, "codex/PreToolUse-Bash", "");
     call["tool_name"] = json!("apply_patch");
-    for (path, decision) in [("a.txt", Value::Null), (".fencepost.json", json!("block"))] {
+    for (path, denied) in [("a.txt", false), (".fencepost.json", true)] {
         call["tool_input"]["command"] = json!(format!(
             "*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch"
         ));
-        assert_eq!(send(&sandbox, &call)["decision"], decision);
+        assert_eq!(is_denial(&send(&sandbox, &call)), denied);
     }
 }

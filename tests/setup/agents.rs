@@ -108,7 +108,10 @@ fn comments_survive_install_and_uninstall() {
 fn a_comment_on_the_line_of_a_closing_bracket_survives_too() {
     for original in [
         r#"{"theme":"dark"/*mine*/}"#,
-        r#"{"hooks":{"AfterTool":[{}/*mine*/]}}"#,
+        r#"{"hooks":{"AfterTool":[{}/*mine*/],"BeforeTool":[/*none*/]}}"#,
+        r#"{"hooks":{/*none*/}}"#,
+        "{/*none*/}",
+        "//none\n{}",
         "{\"hooks\":{\"AfterTool\":[\n{}/*mine*/]/*too*/}/*all*/}",
     ] {
         let sandbox = Sandbox::new();
@@ -117,7 +120,7 @@ fn a_comment_on_the_line_of_a_closing_bracket_survives_too() {
         run(&sandbox, "uninstall --agent gemini", 0);
         assert_eq!(
             text(file).split_whitespace().collect::<String>(),
-            original.replace('\n', "")
+            original.replace([' ', '\n'], "")
         );
     }
 }

@@ -44,8 +44,10 @@ fn faults(site: &Site) -> Vec<String> {
         == Some("trusted");
     let mut faults = Vec::new();
     let layers = [(&project, &configs[1]), (&user, &configs[0])];
-    let feature = (layers.iter().skip(usize::from(!trusts_project)))
-        .find_map(|(config, path)| Some((config["features"]["hooks"].as_bool()?, path.display())));
+    let feature = (layers.iter().skip(usize::from(!trusts_project))).find_map(|(config, path)| {
+        let switch = |key| config["features"][key].as_bool();
+        Some((switch("hooks").or(switch("codex_hooks"))?, path.display()))
+    });
     if let Some((false, path)) = feature {
         faults.push(format!(
             "`features.hooks` in {path} switches the hook off; remove it"
