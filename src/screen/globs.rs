@@ -40,6 +40,9 @@ impl Globs {
     }
 
     pub fn matches(&self, source: &str) -> bool {
+        if self.paths.is_empty() && self.urls.is_empty() {
+            return false;
+        }
         let any = |globs: &[GlobMatcher], path: &Path| globs.iter().any(|glob| glob.is_match(path));
         if is_url(source) {
             return plain_address(source).is_some_and(|url| any(&self.urls, url.as_ref()));

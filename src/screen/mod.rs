@@ -96,7 +96,7 @@ impl Screen {
 
     /// Whether `scan.ignore` names this absolute path or URL.
     pub fn ignores(&self, source: &str) -> bool {
-        !self.ignore.is_empty() && self.globs().matches(source)
+        self.globs().matches(source)
     }
 
     /// Whether the baseline holds this finding.

@@ -145,3 +145,40 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
     assert!(has_colour(""));
     assert!(!has_colour("1"));
 }
+
+#[test]
+fn any_bytes_around_and_inside_a_span_can_be_shown() {
+    let sandbox =
+        with_rules(&RULES.replace(r"ship\s+(\w+\s+){0,3}walnuts", r"(?s).{0,9}walnut.{0,90}"));
+    let pieces = [
+        "walnut",
+        "\n",
+        "\r\n",
+        "\r",
+        "\t",
+        "    ",
+        "語",
+        "\u{301}",
+        "\u{e0041}",
+        "\u{1b}",
+        "😀",
+    ];
+    let mut random = fastrand::Rng::with_seed(3);
+    for name in 0..300 {
+        let mut bytes = [&b""[..], b"\xef\xbb\xbf", b"\xff\xfe"][name % 3].to_vec();
+        for _ in 0..random.usize(..30) {
+            let piece = pieces[random.usize(..pieces.len())];
+            bytes.extend(
+                piece
+                    .repeat(*random.choice(&[1, 1, 1, 70]).unwrap())
+                    .bytes(),
+            );
+            bytes.extend((random.u8(..) < 30).then(|| random.u8(128..)));
+        }
+        sandbox.write(name.to_string(), bytes);
+    }
+    let run = run(&sandbox, &["scan", "."]);
+    assert_eq!(run.code, 1, "{}", run.stderr);
+    assert!(run.stdout.matches("[walnut-order]").count() > 100);
+    assert!(!run.stdout.contains(['\u{1b}', '\r', '\u{e0041}']));
+}
