@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use super::walk::canonical;
+
 /// An ignore file or an included config can be a FIFO, on which git would wait for ever.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -20,7 +22,7 @@ pub fn top_of(directory: &Path) -> Option<&Path> {
 pub fn ignored(top: &Path, directory: &Path) -> io::Result<Vec<PathBuf>> {
     // `core.worktree`, or a `.git` that is no repository, would have git speak of another tree.
     let named = run(directory, &["rev-parse", "--show-toplevel"])?;
-    if path(named.trim_ascii_end()).canonicalize()? != top {
+    if canonical(&path(named.trim_ascii_end()))? != top {
         return Err(io::Error::other("its work tree is somewhere else"));
     }
     // A download that was unpacked inside a repository brings its own ignore files.

@@ -24,8 +24,8 @@ impl Entry {
         let whole = current_dir.join(path);
         let metadata = fs::metadata(&whole)?;
         let absolute = match (whole.parent(), whole.file_name()) {
-            _ if metadata.is_dir() => whole.canonicalize()?,
-            (Some(parent), Some(name)) if metadata.is_file() => parent.canonicalize()?.join(name),
+            _ if metadata.is_dir() => canonical(&whole)?,
+            (Some(parent), Some(name)) if metadata.is_file() => canonical(parent)?.join(name),
             _ => {
                 let hint = "not a regular file; pipe it into `fencepost scan -`";
                 return Err(io::Error::other(hint));
@@ -154,7 +154,7 @@ impl Walk<'_> {
 
     /// A link out of the tree could put a private file into the report, so it is not followed.
     fn follow(&self, link: &Entry, progress: &mut Progress) -> Option<Skip> {
-        let Ok(target) = link.absolute.canonicalize() else {
+        let Ok(target) = canonical(&link.absolute) else {
             return Some(Skip::BrokenLink);
         };
         let holds_target = |root: &Entry| target.starts_with(&root.absolute);
@@ -189,6 +189,14 @@ impl Walk<'_> {
         }
         self.screen.ignores(&path).then_some(Skip::ScanIgnore)
     }
+}
+
+/// Without the `\\?\` that Windows puts before a drive, which neither git nor a glob expects.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    let plain = real.to_str().and_then(|real| real.strip_prefix(r"\\?\"));
+    let plain = plain.map(PathBuf::from).filter(|plain| plain.is_absolute());
+    Ok(plain.unwrap_or(real))
 }
 
 fn list(directory: &Entry) -> io::Result<Vec<(Entry, FileType)>> {
