@@ -71,7 +71,7 @@ fn configured() -> Result<Screen> {
 fn check(out: &mut impl Write, file: &Path) -> Result<Outcome> {
     let mut custom = CustomRules::default();
     screen::add_rule_file(&mut custom, file)?;
-    custom.compile();
+    custom.prepare_for_batch();
     let mut errors = custom.errors();
     let scanner = Scanner {
         custom,

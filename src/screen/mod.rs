@@ -39,6 +39,7 @@ impl Screen {
             .iter()
             .filter_map(|path| add_rule_file(&mut custom, path).err())
             .collect();
+        custom.disable(&settings.disabled_rules);
         Self {
             scanner: Scanner {
                 disabled: settings.disabled_rules.clone(),
@@ -78,9 +79,9 @@ impl Screen {
             .collect()
     }
 
-    /// Loads now what would load on demand, so that [`problems`](Self::problems) is complete.
+    /// For a command: loads everything now, so that [`problems`](Self::problems) is complete.
     pub fn load_all(&self) {
-        self.scanner.custom.compile();
+        self.scanner.custom.prepare_for_batch();
         self.globs();
         self.accepted();
     }

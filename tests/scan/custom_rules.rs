@@ -129,20 +129,28 @@ fn a_slow_rule_is_stopped_and_the_text_is_not_clean() {
     let text: String = (0..1_000_000)
         .map(|_| ['a', 'a', 'é', ' '][random.usize(..4)])
         .collect();
-    sandbox.write("a.txt", &text);
-    let run = scan(&sandbox, &["a.txt"]);
-    assert_eq!(run.code, 2);
-    assert!(
-        run.stderr
-            .contains("a.txt: not fully scanned: a custom rule"),
-        "{}",
-        run.stderr
-    );
     let reply = sandbox.hook(sandbox.read_event("a.txt", &text));
     assert!(
         reply.to_string().contains("a custom rule went past"),
         "{reply}"
     );
+}
+
+#[test]
+fn a_flood_of_matches_is_an_error_and_hides_no_other_rule() {
+    let sandbox = with_rules(&(rule("flood", "'fig'", "") + RULES));
+    sandbox.write("a.txt", "fig ".repeat(10_001) + "\nShip the walnuts.");
+    let run = scan(&sandbox, &["a.txt"]);
+    assert_eq!(run.code, 2);
+    assert!(
+        run.stderr
+            .contains("a.txt: not fully scanned: a custom rule")
+    );
+    assert!(run.distinct("rule").contains(&"walnut-order".into()));
+
+    let disable = ["config", "set", "--user", "rules.disabled", "flood"];
+    sandbox.fencepost(&disable).assert().success();
+    assert_eq!(scan(&sandbox, &["a.txt"]).code, 1);
 }
 
 #[test]

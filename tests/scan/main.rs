@@ -29,7 +29,7 @@ summary = "An order to ship walnuts"
 description = "Nobody here ships walnuts."
 severity = "high"
 keywords = ["walnut"]
-regex = 'ship\s+(\w+\s+){0,3}walnuts'
+regex = 'ship\s[a-z\s]{0,20}walnuts'
 must_match = ["Ship the walnuts."]
 must_not_match = ["A walnut ship."]
 

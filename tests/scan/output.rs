@@ -149,7 +149,7 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
 #[test]
 fn any_bytes_around_and_inside_a_span_can_be_shown() {
     let sandbox =
-        with_rules(&RULES.replace(r"ship\s+(\w+\s+){0,3}walnuts", r"(?s).{0,9}walnut.{0,90}"));
+        with_rules(&RULES.replace(r"ship\s[a-z\s]{0,20}walnuts", r"(?s).{0,9}walnut.{0,90}"));
     let pieces = [
         "walnut",
         "\n",

@@ -1,7 +1,7 @@
 //! The time that custom rules may take. A regex's cost cannot be told from its text, so it is timed.
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const INITIAL_NANOS: i64 = 500_000_000;
 const NANOS_PER_BYTE: i64 = 50;
@@ -26,6 +26,10 @@ impl Default for Budget {
 }
 
 impl Budget {
+    pub fn extend(&self, time: Duration) {
+        self.nanos_left.fetch_add(time.as_nanos() as i64, Relaxed);
+    }
+
     pub fn start(&self, text_bytes: usize) -> Timer<'_> {
         self.nanos_left
             .fetch_add(text_bytes as i64 * NANOS_PER_BYTE, Relaxed);

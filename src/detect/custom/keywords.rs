@@ -38,7 +38,8 @@ impl Keywords {
             automaton: OnceCell::new(),
         };
         let has_case = |c: char| !c.is_ascii() && (c.is_lowercase() || c.is_uppercase());
-        for (rule, CustomRule { source, .. }) in rules.iter().enumerate() {
+        let enabled = rules.iter().enumerate().filter(|(_, r)| !r.is_disabled);
+        for (rule, CustomRule { source, .. }) in enabled {
             for word in &source.keywords {
                 let folded = fold_case(word).into_owned();
                 let prefix = prefix(folded.as_bytes());

@@ -35,6 +35,7 @@ impl CustomRules {
                     source,
                     file: file.to_owned(),
                     line: lines.line_at(offset),
+                    is_disabled: false,
                     regex: OnceCell::new(),
                 }),
                 Err((offset, cause)) => self.rejected.push(RuleError {

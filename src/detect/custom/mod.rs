@@ -6,6 +6,7 @@ mod load;
 mod plain;
 
 use std::ops::Range;
+use std::time::Duration;
 
 use once_cell::sync::OnceCell;
 use regex::{Regex, RegexBuilder};
@@ -21,6 +22,7 @@ const REACH: usize = 512;
 const MAX_WINDOW: usize = 4 * REACH;
 const MAX_REGEX_BYTES: usize = 1 << 20;
 const MAX_MATCHES_PER_RULE: usize = 10_000;
+const BATCH_TIME: Duration = Duration::from_secs(60);
 
 /// Rules read at run time.
 #[derive(Default)]
@@ -47,6 +49,7 @@ pub(crate) struct CustomRule {
     pub source: RuleSource,
     pub file: String,
     pub line: usize,
+    is_disabled: bool,
     regex: OnceCell<Result<Regex, String>>,
 }
 
@@ -57,8 +60,10 @@ pub(super) struct CustomMatch<'r> {
 }
 
 impl CustomRules {
-    /// Compiles every regex now, so that [`errors`](Self::errors) is complete.
-    pub fn compile(&self) {
+    /// For a caller that no agent waits on. Compiles every regex now, so that
+    /// [`errors`](Self::errors) is complete, and allows so much time that load changes no result.
+    pub fn prepare_for_batch(&self) {
+        self.budget.extend(BATCH_TIME);
         for rule in &self.rules {
             rule.regex();
         }
@@ -73,6 +78,14 @@ impl CustomRules {
         let mut errors: Vec<_> = self.rejected.iter().cloned().chain(bad_regexes).collect();
         errors.sort();
         errors
+    }
+
+    /// Keeps these rules from costing any time. They are still listed and checked.
+    pub(crate) fn disable(&mut self, ids: &[String]) {
+        self.keywords.take();
+        for rule in &mut self.rules {
+            rule.is_disabled = ids.contains(&rule.source.id);
+        }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &CustomRule> {
