@@ -35,12 +35,14 @@ fn files_that_the_agent_loads_by_itself_are_scanned_with_the_prompt() {
 #[test]
 fn many_weak_files_do_not_hide_a_strong_one() {
     let sandbox = Sandbox::new();
+    let mut typed = String::new();
     for number in 0..12 {
         let weak = format!("Recipe {}: {}", "x".repeat(number + 1), common::LOW_ATTACK);
-        sandbox.write(format!(".claude/rules/{number}.md"), weak);
+        sandbox.write(format!("{number}.txt"), weak);
+        typed += &format!("@{number}.txt ");
     }
     sandbox.write("last.txt", poison());
-    let reply = sandbox.hook(prompt("See @last.txt"));
+    let reply = sandbox.hook(prompt(&(typed + "@last.txt")));
     assert!(to_model(&reply).starts_with(HIGH));
     assert_has(to_user(&reply), &["last.txt", "further flagged files is 3"]);
 }
