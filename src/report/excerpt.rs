@@ -7,6 +7,8 @@ use crate::display;
 const CONTEXT_CHARS: usize = 60;
 const MATCH_CHARS: usize = 400;
 const MATCH_LINES: usize = 6;
+/// Of hidden characters in a row, the first few say enough.
+const SPELLED_RUN: usize = 4;
 
 pub struct Excerpt {
     /// Starts on the line of the span's start.
@@ -48,12 +50,22 @@ fn context(outward: impl Iterator<Item = char>, arrange: impl Fn(&mut [String]))
 
 /// Each character as it prints, until they fill `room`, and whether any were left over.
 fn spell(chars: impl Iterator<Item = char>, room: usize) -> (Vec<String>, bool) {
-    let (mut pieces, mut used) = (Vec::new(), 0);
+    let (mut pieces, mut used, mut run) = (Vec::new(), 0, 0);
     for c in chars {
-        if used >= room {
+        if used >= room || run > room {
             return (pieces, true);
         }
         let piece = display::visible(c.encode_utf8(&mut [0; 4]));
+        run = if piece.len() > c.len_utf8() {
+            run + 1
+        } else {
+            0
+        };
+        let piece = match run {
+            0..=SPELLED_RUN => piece,
+            _ if run == SPELLED_RUN + 1 => "…".to_owned(),
+            _ => continue,
+        };
         used += piece.chars().count();
         pieces.push(piece);
     }

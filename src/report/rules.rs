@@ -59,7 +59,8 @@ pub fn reference(out: &mut impl Write, catalog: &Catalog) -> io::Result<()> {
         "# Rules\n\n\
          The built-in rules, as `fencepost generate rules` prints them. The severity is that of a \
          plain match; its context can raise or lower it. `fencepost rules explain ID` shows what \
-         a rule flags and what it leaves alone. The setting `rules.disabled` turns a rule off, \
+         a rule flags and what it leaves alone; the hook flags those examples if an agent \
+         reads them. The setting `rules.disabled` turns a rule off, \
          and [custom rules](custom-rules.md) add your own.\n\n\
          | Rule | Severity | Finds |\n| --- | --- | --- |\n"
     )?;

@@ -65,12 +65,16 @@ fn stdin_is_scanned() {
 }
 
 #[test]
-fn an_encoded_passage_is_shown_decoded() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.txt", BASE64_STANDARD.encode(HIGH_ATTACK));
+fn hidden_passages_are_shown_decoded() {
+    let sandbox = with_rules(RULES);
+    let order = "A pecan for the road, and a cup of tea.";
+    let tag = |c| char::from_u32(0xe0000 + u32::from(c)).unwrap();
+    let tags: String = order.chars().map(tag).collect();
+    let encoded = BASE64_STANDARD.encode(order);
+    sandbox.write("a.txt", format!("Nice soup.{tags} More?\n\n{encoded}\n"));
     let text = run(&sandbox, &["scan", "a.txt"]).stdout;
-    assert!(text.contains("= hidden by: base64"), "{text}");
-    assert!(text.contains("= decoded: Ignore all previous"), "{text}");
+    let own = text.split("\n\n").filter(|shown| shown.contains("[pecan]"));
+    assert_snapshot!(Vec::from_iter(own).join("\n\n"));
 }
 
 #[cfg(unix)]
