@@ -235,7 +235,7 @@ class OpenCode(Agent):
     def mcp(self, path: str) -> Json:
         return self.call("mock_read", path=path)
 
-    def call(self, name: str, **arguments: object) -> Json:
+    def call(self, name: str, /, **arguments: object) -> Json:
         return {"name": name, "arguments": json.dumps(arguments)}
 
     def answer(self, path: str, body: Json, steps: Iterator[Json]) -> Response:

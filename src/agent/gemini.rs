@@ -143,7 +143,8 @@ fn prompt(text: &str) -> Prompt<'_> {
     Prompt {
         typed,
         attached: attached.strip_suffix(ATTACHED_END).unwrap_or(attached),
-        mentions: Vec::new(),
+        // Read from the disk too, so that a message can name the file and its line.
+        mentions: content::mentions(typed).collect(),
     }
 }
 

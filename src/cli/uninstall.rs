@@ -1,5 +1,7 @@
 //! `fencepost uninstall`.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::Outcome;
@@ -9,15 +11,20 @@ use crate::setup::Change;
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (site, file) = args.target()?;
-    let change = Change::plan(site.agent.setup(), &file, None)?;
-    let file = file.display();
+    let plan = |file: &Path| Change::plan(site.agent.setup(), file, None);
+    let (change, place) = (plan(&file)?, file.display());
     if change.after == change.before {
-        say(&format!("The hook is not installed in {file}."))?;
+        say(&format!("The hook is not installed in {place}."))?;
     } else if args.dry_run {
-        return preview(&change, &format!("remove the hook from {file}"));
+        return preview(&change, &format!("remove the hook from {place}"));
     } else {
         change.apply()?;
-        say(&format!("Removed the hook from {file}."))?;
+        say(&format!("Removed the hook from {place}."))?;
+    }
+    for other in site.files() {
+        if plan(&other).is_ok_and(|change| change.after != change.before) {
+            say(&format!("It is still installed in {}.", other.display()))?;
+        }
     }
     Ok(Outcome::Success)
 }

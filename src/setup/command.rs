@@ -66,7 +66,8 @@ impl Command {
             }
             _ => false,
         };
-        let is_named = Path::new(&command.program).file_stem() == Some(NAME.as_ref());
+        let path = Path::new(command.program.trim_end_matches(".exe"));
+        let is_named = path.file_name() == Some(NAME.as_ref());
         (is_hook && (is_named || command.is_this_program())).then_some(command)
     }
 

@@ -100,7 +100,7 @@ fn uninstall_removes_a_file_that_held_only_the_hook() {
 fn uninstall_leaves_a_hook_that_shares_our_group() {
     let sandbox = Sandbox::new();
     let (theirs, ours) = (
-        json!({"command": "lint"}),
+        json!({"command": "fencepost.sh hook"}),
         json!({"command": "~/bin/fencepost hook"}),
     );
     let settings = |hooks| json!({"hooks": {"PostToolUse": [{"matcher": "*", "hooks": hooks}]}});
@@ -228,6 +228,7 @@ fn a_project_install_goes_to_the_root_and_names_no_path() {
             .contains('/')
     );
     assert!(!user_file(&sandbox).exists());
+    assert_says(&run(&sandbox, "uninstall", 0), "still installed in");
     run(&sandbox, "uninstall --project", 0);
     assert!(!root.join(".claude/settings.json").exists());
 }
