@@ -32,7 +32,8 @@ fn the_way_a_file_is_saved_changes_no_finding() {
         (utf16(&text, u16::to_be_bytes), UTF_16BE),
         (WINDOWS_1252.encode(&text).0.into(), WINDOWS_1252),
     ];
-    let sandbox = with_rules(ACCENTED_RULE);
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.toml", ACCENTED_RULE);
     let results = saved.map(|(bytes, encoding)| {
         sandbox.write("file", &bytes);
         let essence = |finding: Value| {
@@ -49,7 +50,7 @@ fn the_way_a_file_is_saved_changes_no_finding() {
             json!([fields.map(|key| &finding[key]), matched.replace('\r', "")])
         };
         Vec::from_iter(
-            scan(&sandbox, &["file"])
+            scan(&sandbox, &["file", "--rules", "rules.toml"])
                 .findings()
                 .into_iter()
                 .map(essence),

@@ -42,9 +42,11 @@ must_match = ["Pecan pie."]
 must_not_match = []
 "#;
 
-/// A sandbox whose user has added these rules.
+/// A sandbox in which only these rules run.
 fn with_rules(rules: &str) -> Sandbox {
-    let sandbox = Sandbox::with_settings(json!({"rules": {"extra": ["rules.toml"]}}));
+    let built_in = Vec::from_iter(fencepost::detect::rules().iter().map(|rule| rule.id));
+    let settings = json!({"rules": {"extra": ["rules.toml"], "disabled": built_in}});
+    let sandbox = Sandbox::with_settings(settings);
     sandbox.write(sandbox.home.join(".config/fencepost/rules.toml"), rules);
     sandbox
 }

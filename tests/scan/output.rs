@@ -72,9 +72,7 @@ fn hidden_passages_are_shown_decoded() {
     let tags: String = order.chars().map(tag).collect();
     let encoded = BASE64_STANDARD.encode(order);
     sandbox.write("a.txt", format!("Nice soup.{tags} More?\n\n{encoded}\n"));
-    let text = run(&sandbox, &["scan", "a.txt"]).stdout;
-    let own = text.split("\n\n").filter(|shown| shown.contains("[pecan]"));
-    assert_snapshot!(Vec::from_iter(own).join("\n\n"));
+    assert_snapshot!(run(&sandbox, &["scan", "a.txt"]).stdout);
 }
 
 #[cfg(unix)]
