@@ -6,6 +6,7 @@ mod parser;
 use std::borrow::Cow;
 
 pub use json::{Document, Json};
+pub use parser::Fault;
 
 /// One call of the hook. Its text is borrowed from the payload.
 pub struct Event<'a> {

@@ -13,7 +13,7 @@ pub enum Fault {
     #[error("the hook's input is not valid JSON at byte {0}")]
     Syntax(usize),
     #[error("the hook's input is nested deeper than the limit of {MAX_DEPTH} levels")]
-    TooDeep,
+    TooDeep { is_whole: bool },
 }
 
 /// The byte at `start` tells the type. For an array or object, `end` counts its nodes, itself
@@ -30,8 +30,15 @@ pub fn parse(bytes: &mut [u8], at: usize) -> (Vec<Node>, Option<Fault>) {
         bytes,
         at,
         nodes: Vec::with_capacity(128),
+        is_too_deep: false,
     };
     let fault = parser.document().err();
+    let fault = parser
+        .is_too_deep
+        .then_some(Fault::TooDeep {
+            is_whole: fault.is_none(),
+        })
+        .or(fault);
     (parser.nodes, fault)
 }
 
@@ -39,6 +46,7 @@ struct Parser<'a> {
     bytes: &'a mut [u8],
     at: usize,
     nodes: Vec<Node>,
+    is_too_deep: bool,
 }
 
 impl Parser<'_> {
@@ -79,7 +87,7 @@ impl Parser<'_> {
     fn value(&mut self, depth: usize) -> Result<(), Fault> {
         match self.peek()? {
             b'"' => self.string(),
-            b'{' | b'[' if depth == MAX_DEPTH => Err(Fault::TooDeep),
+            b'{' | b'[' if depth == MAX_DEPTH => self.too_deep(),
             opener @ (b'{' | b'[') => {
                 let index = self.nodes.len();
                 self.push(self.at, 0);
@@ -90,6 +98,28 @@ impl Parser<'_> {
             }
             _ => self.scalar(),
         }
+    }
+
+    /// Indexes the inside of an array or object as one raw string, so that nothing is lost.
+    fn too_deep(&mut self) -> Result<(), Fault> {
+        self.is_too_deep = true;
+        let (start, mut depth, mut in_string) = (self.at, 0, false);
+        while let Some(&byte) = self.bytes.get(self.at) {
+            match byte {
+                b'"' => in_string = !in_string,
+                b'\\' if in_string => self.at += 1,
+                b'{' | b'[' if !in_string => depth += 1,
+                b'}' | b']' if !in_string => depth -= 1,
+                _ => {}
+            }
+            self.at += 1;
+            if depth == 0 {
+                self.bytes[start] = b'"';
+                self.push(start, self.at - 1);
+                return Ok(());
+            }
+        }
+        Err(Fault::CutOff)
     }
 
     fn members(&mut self, keyed: bool, depth: usize) -> Result<(), Fault> {

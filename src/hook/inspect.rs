@@ -10,12 +10,28 @@ use super::Hook;
 use super::instructions::{Loader, is_users_own, resolve};
 use crate::boundary::{self, Body, BodyHash, Label};
 
-use crate::detect::{LineCounter, Report};
+use crate::detect::{Fingerprint, LineCounter, Report};
 use crate::event::{Action, Json, Kind, Output, Prompt, ToolCall};
 use crate::policy::{self, Facts, Flagged, Hit};
 use crate::{ledger, screen};
 
 pub const REPORT: &str = "a background task's report";
+
+/// Why a payload is not scanned.
+pub struct Unread {
+    pub cause: String,
+    /// All of its text is at hand even so, and can be kept and allowed.
+    pub is_whole: bool,
+}
+
+impl Unread {
+    pub fn new(cause: impl ToString, is_whole: bool) -> Self {
+        Self {
+            cause: cause.to_string(),
+            is_whole,
+        }
+    }
+}
 
 /// A scanned text, as the ledger wants it.
 #[derive(Default)]
@@ -31,14 +47,28 @@ impl<'a> Hook<'a> {
     pub(super) fn inspect(
         &self,
         payload: Json<'_>,
-        fault: Option<String>,
+        fault: Option<Unread>,
         facts: &mut Facts<'_>,
     ) -> Vec<Text<'a>> {
         let mut texts = Vec::new();
         match (&self.event.kind, fault) {
             // Nothing in these is scanned, so nothing is missed.
             (Kind::SessionStart | Kind::SubagentStart | Kind::AfterBatch | Kind::Other, _) => {}
-            (kind, Some(cause)) => facts.flagged.push(self.unread(kind, cause)),
+            (kind @ Kind::AfterTool(_, Output { text, .. }), Some(fault))
+                if fault.is_whole && !text.is_empty() =>
+            {
+                if !self.is_allowed(ledger::unscanned_fingerprint(text)) {
+                    facts.flagged.push(Flagged {
+                        hash: Some(BodyHash::of(text)),
+                        ..self.unread(kind, fault.cause)
+                    });
+                    texts.push(Text {
+                        content: Cow::Borrowed(text),
+                        ..Text::default()
+                    });
+                }
+            }
+            (kind, Some(fault)) => facts.flagged.push(self.unread(kind, fault.cause)),
             (
                 kind @ Kind::AfterTool(
                     _,
@@ -204,20 +234,25 @@ impl<'a> Hook<'a> {
         }
     }
 
-    /// Leaves out what the user has allowed, and a ledger that fails allows nothing.
+    /// Leaves out what the user has allowed.
     /// `name` is a path or a URL, and `whole` is a file of which `text` may be a part.
     fn scan(&self, text: &str, name: Option<&str>, whole: Option<&Path>) -> Report {
         let mut report = self
             .ledger
             .scan_as_read(text, whole, |view| self.screen.scan(view, name));
-        let is_allowed = |fingerprint| self.ledger.is_allowed(fingerprint).unwrap_or(false);
+
         report
             .findings
-            .retain(|finding| !is_allowed(finding.fingerprint));
+            .retain(|finding| !self.is_allowed(finding.fingerprint));
         report
             .incomplete
-            .take_if(|_| is_allowed(ledger::unscanned_fingerprint(text)));
+            .take_if(|_| self.is_allowed(ledger::unscanned_fingerprint(text)));
         report
+    }
+
+    /// A ledger that fails allows nothing.
+    fn is_allowed(&self, fingerprint: Fingerprint) -> bool {
+        self.ledger.is_allowed(fingerprint).unwrap_or(false)
     }
 
     fn flag(&self, text: &Text<'_>, source: impl FnOnce() -> String) -> Option<Flagged> {

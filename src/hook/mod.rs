@@ -14,12 +14,13 @@ use std::path::{Path, PathBuf};
 
 use crate::agent::{self, Agent};
 use crate::config::{self, Settings};
-use crate::event::{Document, Event, Json, Kind, Report, Response};
+use crate::event::{Document, Event, Fault, Json, Kind, Report, Response};
 use crate::ledger::Ledger;
 use crate::policy::{self, Decision, Facts, Failure, Memory};
 use crate::screen::Screen;
 use crate::session::Session;
 use crate::taint::Taint;
+use inspect::Unread;
 
 const NO_MEMORY: &str = "This session's state cannot be saved, so messages and stops will repeat, and a halt will not hold";
 const CRASHED: &str = "fencepost crashed, which is a bug";
@@ -37,8 +38,14 @@ pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
     let (bytes, read_fault) = stdin::read();
     let document = Document::parse(bytes);
     let fault = read_fault
-        .map(|fault| fault.to_string())
-        .or(document.fault.map(|fault| fault.to_string()));
+        .map(|fault| Unread::new(fault, false))
+        .or_else(|| {
+            let fault = document.fault?;
+            Some(Unread::new(
+                fault,
+                fault == Fault::TooDeep { is_whole: true },
+            ))
+        });
     let payload = document.root();
     let reply = surviving_panics(fault, |fault| {
         answer(
@@ -55,17 +62,18 @@ pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
 }
 
 /// After a panic, answers again as for a payload that could not be read, which scans nothing.
-fn surviving_panics(fault: Option<String>, answer: impl Fn(Option<String>) -> String) -> String {
+fn surviving_panics(fault: Option<Unread>, answer: impl Fn(Option<Unread>) -> String) -> String {
+    let crash = Unread::new(CRASHED, fault.as_ref().is_none_or(|fault| fault.is_whole));
     let attempt = |fault| panic::catch_unwind(AssertUnwindSafe(|| answer(fault)));
     attempt(fault)
-        .or_else(|_| attempt(Some(CRASHED.to_owned())))
+        .or_else(|_| attempt(Some(crash)))
         .unwrap_or_else(|_| agent::last_resort(CRASHED))
 }
 
 fn answer(
     agent: &dyn Agent,
     payload: Json<'_>,
-    fault: Option<String>,
+    fault: Option<Unread>,
     mut problems: Vec<String>,
 ) -> String {
     let mut event = agent.parse(payload);
@@ -133,7 +141,7 @@ impl Hook<'_> {
         self.session.as_ref()?.as_ref().ok()
     }
 
-    fn respond(&self, payload: Json<'_>, fault: Option<String>, problems: Vec<String>) -> Response {
+    fn respond(&self, payload: Json<'_>, fault: Option<Unread>, problems: Vec<String>) -> Response {
         let mut facts = Facts::new(
             self.event,
             self.settings,
@@ -183,7 +191,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_answered_as_a_fault() {
-        let reply = surviving_panics(None, |fault| fault.expect("the scan panics"));
+        let reply = surviving_panics(None, |fault| fault.expect("the scan panics").cause);
         assert_eq!(reply, CRASHED);
     }
 

@@ -24,9 +24,13 @@ impl Hook<'_> {
         failures: &mut Vec<Failure>,
     ) {
         let mut records = decision.records.iter();
-        if let Err(error) =
-            records.try_for_each(|&(index, action)| self.add_to_ledger(texts.get(index), action))
-        {
+        if let Err(error) = records.try_for_each(|&(index, action)| {
+            let unscanned = facts
+                .flagged
+                .get(index)
+                .is_some_and(|text| text.unscanned.is_some());
+            self.add_to_ledger(texts.get(index), unscanned, action)
+        }) {
             let consequence = format!("The evidence was not kept, because {}", error.cause());
             failures.push(Failure::new(&consequence, error));
         }
@@ -57,6 +61,7 @@ impl Hook<'_> {
     fn add_to_ledger(
         &self,
         text: Option<&Text<'_>>,
+        unscanned: bool,
         action: ledger::Action,
     ) -> Result<(), ledger::Error> {
         let (tool, origin) = match &self.event.kind {
@@ -70,7 +75,7 @@ impl Hook<'_> {
             _ => ("prompt", ""),
         };
         let unread = Text::default();
-        let known = text.filter(|text| !text.content.is_empty());
+
         let text = text.unwrap_or(&unread);
         let file = text.file.as_ref().map(|file| file.to_string_lossy());
         let record = Record {
@@ -80,11 +85,13 @@ impl Hook<'_> {
             text: &text.content,
             first_line: text.skipped_lines + 1,
             findings: &text.report.findings,
-            unscanned: known.is_none() || text.report.incomplete.is_some(),
-            action: if known.is_none() && action == ledger::Action::Withheld {
-                ledger::Action::Stopped
-            } else {
-                action
+            unscanned,
+            action: match action {
+                // There is no body to keep.
+                ledger::Action::Withheld if unscanned && text.content.is_empty() => {
+                    ledger::Action::Stopped
+                }
+                action => action,
             },
         };
         self.ledger.record(&record, self.settings.retention_days)

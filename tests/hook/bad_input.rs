@@ -92,6 +92,31 @@ fn past_a_limit_the_output_is_not_scanned_and_does_not_get_through() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_output_that_is_too_deep_is_kept_and_can_be_allowed() {
+    let deep = format!(r#"{}"]\" soup"{}"#, "[".repeat(200), "]".repeat(200));
+    let payload =
+        |id| format!(r#"{{"tool_response":{deep},"tool_name":"Bash","tool_use_id":"{id}"}}"#);
+    let sandbox = Sandbox::blocking();
+    let reply = raw(&sandbox, &[], payload(1));
+    assert_has(text(&replacement(&reply)["stdout"]), &["withheld"]);
+    let reason = text(&reply["stopReason"]);
+    assert_has(&show_raw(&sandbox, reason), &[r#"["]\" soup"]"#]);
+
+    assert!(
+        sandbox
+            .at_terminal(&["allow", hash_in(reason)], "y")
+            .status
+            .success()
+    );
+    sandbox
+        .fencepost(&["hook"])
+        .write_stdin(payload(2))
+        .assert()
+        .stdout("");
+}
+
 #[test]
 fn nesting_below_the_limit_is_scanned() {
     let nested = format!("{}\"{HIGH_ATTACK}\"{}", "[".repeat(127), "]".repeat(127));

@@ -145,12 +145,12 @@ fn where_an_agent_cannot_ask_the_user_approves_one_call_in_a_prompt() {
     let sandbox = Sandbox::blocking();
     let codex = |event: Value| sandbox.hook(with(event, "turn_id", "turn-1"));
     let denied = codex(shell("fencepost uninstall"));
-    assert_eq!(denied["decision"], "block");
+    assert_eq!(permission(&denied), "deny");
     let answer = to_user(&denied).split_once("reply: ").unwrap().1;
 
     codex(prompt(&format!("Do not {answer}")));
-    assert_eq!(codex(shell("fencepost uninstall"))["decision"], "block");
+    assert_eq!(permission(&codex(shell("fencepost uninstall"))), "deny");
     codex(prompt(answer));
     assert_eq!(codex(shell("fencepost uninstall")), Value::Null);
-    assert_eq!(codex(shell("fencepost trust"))["decision"], "block");
+    assert_eq!(permission(&codex(shell("fencepost trust"))), "deny");
 }
