@@ -18,7 +18,7 @@ def plugin_command(sandbox, *arguments):
 
 @pytest.fixture
 def marketplace(sandbox):
-    """The plugin's files alone, since the client would copy the whole build directory too."""
+    """The plugin's files alone, so that the client has no build directory to copy."""
     copy = sandbox.tmp / "marketplace"
     shutil.copytree(REPOSITORY / ".claude-plugin", copy / ".claude-plugin")
     shutil.copy(REPOSITORY / "hooks.json", copy)
