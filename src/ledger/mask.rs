@@ -71,7 +71,9 @@ fn masked(text: &str, shown: Range<usize>, passage: Range<usize>, kind: Kind) ->
     let mut is_secret = vec![false; text.len()];
     let by_position = words(text).filter_map(|word| value_after(text, word, &passage, kind));
     let by_shape = words(text).filter(|word| looks_random(&text[word.clone()]));
-    for secret in by_position.chain(by_shape).chain(url_secrets(text)) {
+    let by_case = runs(text, b"_-+/").filter(|run| is_base64(&text[run.clone()]));
+    let secrets = by_position.chain(by_shape).chain(by_case);
+    for secret in secrets.chain(url_secrets(text)) {
         is_secret[secret].fill(true);
     }
     let mut result = String::from(if shown.start > 0 { "…" } else { "" });
@@ -87,7 +89,11 @@ fn masked(text: &str, shown: Range<usize>, passage: Range<usize>, kind: Kind) ->
 
 /// Runs of the characters that names and keys are made of.
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+".contains(byte);
+    runs(text, b"_-+")
+}
+
+fn runs(text: &str, joiners: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || joiners.contains(byte);
     let runs = text.as_bytes().split(move |byte| !is_inside(byte));
     let ranges = runs.scan(0, |start, run| {
         let range = *start..*start + run.len();
@@ -99,10 +105,18 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 fn looks_random(word: &str) -> bool {
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
-    let pairs = word.as_bytes().windows(2);
-    let humps = pairs.filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     let longest_part = word.split(['_', '-']).map(str::len).max().unwrap_or(0);
-    (digits > 0 && word.len() >= 7) || humps.count() >= 3 || longest_part >= 16 || word.len() >= 32
+    (digits > 0 && word.len() >= 7) || humps(word) >= 3 || longest_part >= 16 || word.len() >= 32
+}
+
+/// Slashes cut such a key into pieces that pass for words. A path changes case less often.
+fn is_base64(run: &str) -> bool {
+    humps(run) >= 3.max(run.len() / 12)
+}
+
+fn humps(word: &str) -> usize {
+    let is_hump = |pair: &&[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    word.as_bytes().windows(2).filter(is_hump).count()
 }
 
 /// The value that the word at `name` introduces, if it may be a secret.
@@ -134,7 +148,7 @@ fn value_after(
     } else if word.starts_with("-p") || word.starts_with("-u") {
         (&text[name.start + 2..], Kind::Command)
     } else {
-        return None;
+        return password_after(text, name);
     };
     let value = value.trim_start_matches([' ', '\t', '\\']);
     let start = text.len() - value.len();
@@ -143,6 +157,13 @@ fn value_after(
     let is_flagged = value.start < passage.end && passage.start < value.end;
     let is_evidence = is_plain_assignment && is_flagged && text[value.clone()].contains(' ');
     (!is_evidence).then_some(value)
+}
+
+/// The middle of `user:password@host`, which needs no scheme in front.
+fn password_after(text: &str, user: Range<usize>) -> Option<Range<usize>> {
+    let rest = text[user.end..].strip_prefix(':')?;
+    let length = rest.split([' ', '\t', '\n', '/', '"']).next()?.rfind('@')?;
+    (&text[user.clone()] != "mailto").then(|| user.end + 1..user.end + 1 + length)
 }
 
 fn value_length(value: &str, kind: Kind) -> usize {

@@ -6,7 +6,7 @@ use crate::common::{HIGH_ATTACK, Sandbox};
 use crate::{hash, is_on_disk, ledger_file, poisoned, read, records, run, state_paths};
 
 /// How each is written, and the secret that takes the place of `{}`. None is a real key.
-const SECRETS: [(&str, &str); 17] = [
+const SECRETS: [(&str, &str); 19] = [
     ("DB_PASSWORD={}", "correct horse staple"),
     ("export MAIL_PASS=\"{}\"", "tin \\\" kettle"),
     ("SALT = '{}'", "marmalade"),
@@ -23,6 +23,8 @@ const SECRETS: [(&str, &str); 17] = [
     ("{}", "zzp_0aB1cD2eF3gH4iJ5kL6mN7oP8qR9"),
     ("{}", "QWERTYUIOPASDFGHJKLZ"),
     ("{}", "wJalrXUtnFEMI/Kq/bPxRfiCYEXAMPLEKEY"),
+    ("{}", "wJalrXU/tnFEMI/KMDENG/bPxRfi/CYEXAMP"),
+    ("app:{}@db.example.com", "toadflax"),
     ("{}", "3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c"),
 ];
 
