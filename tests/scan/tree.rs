@@ -66,15 +66,17 @@ fn only_content_makes_a_file_binary() {
     let prose = b"# A comment.\n".repeat(100);
     sandbox.write("binary.so", [&*noise(9000), &attack].concat());
     let texts = [
+        (".cursorrules", [&*noise(9000), &attack].concat()),
         (
-            "header.py",
+            "header",
             [&*noise(2000), &prose.repeat(50), &attack].concat(),
         ),
         ("named.png", attack.clone()),
         ("noisy.md", [&*noise(9000), &attack].concat()),
+        ("noisy.py", [&*noise(9000), &attack].concat()),
         ("nul", [b"\0\x01", &*attack].concat()),
         ("padded", [&[0; 9000], &*attack].concat()),
-        ("trailer.py", [&*prose, &attack, &noise(90_000)].concat()),
+        ("trailer", [&*prose, &attack, &noise(90_000)].concat()),
     ];
     for (name, bytes) in &texts {
         sandbox.write(name, bytes);

@@ -4,14 +4,18 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::files;
 use crate::report::Position;
 
 const HEAD_BYTES: usize = 1024;
-/// An agent loads such files as text whatever is in them.
-const DOCUMENT_EXTENSIONS: [&str; 6] = ["md", "mdc", "mdx", "markdown", "rst", "txt"];
+/// An agent reads such files as text whatever is in them, so padding must not make them binary.
+const TEXT_EXTENSIONS: &str = "md mdc mdx markdown rst adoc txt html htm xml svg csv json jsonc \
+    jsonl ipynb yaml yml toml ini cfg sh bash zsh ps1 py rb php js jsx mjs cjs ts tsx \
+    rs go java c h cpp cs";
+/// As in `.cursorrules`.
+const RULE_FILE_SUFFIX: &str = "rules";
 
 /// Whether both the start and the whole are full of control bytes. Compressed data has 9% of them.
 /// NUL is not counted, so that padding with it changes nothing.
@@ -21,54 +25,47 @@ pub fn is_binary(bytes: &[u8], path: &Path) -> bool {
         let controls = count(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31));
         controls >= 8 && controls * 25 > count(|&&byte| byte != 0)
     };
-    let extension = path.extension().unwrap_or_default();
-    let is_document = |known| extension.eq_ignore_ascii_case(known);
     memchr::memchr(0, bytes).is_some()
         && Encoding::for_bom(bytes).is_none()
-        && !DOCUMENT_EXTENSIONS.iter().any(is_document)
+        && !has_text_name(path)
         && is_noise(&bytes[..bytes.len().min(HEAD_BYTES)])
         && is_noise(bytes)
 }
 
-/// One way to read some bytes.
+fn has_text_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    name.rsplit_once('.').is_some_and(|(_, ending)| {
+        ending.ends_with(RULE_FILE_SUFFIX) || TEXT_EXTENSIONS.split(' ').any(|text| text == ending)
+    })
+}
+
+/// Some bytes as text.
 pub struct Reading<'b> {
     bytes: &'b [u8],
     pub text: Cow<'b, str>,
     mark_bytes: usize,
-    pub is_utf16: bool,
+    is_utf16: bool,
 }
 
 impl<'b> Reading<'b> {
-    /// As the byte order mark says, or else as UTF-8.
     pub fn new(bytes: &'b [u8]) -> Self {
-        match Encoding::for_bom(bytes) {
-            Some((encoding, mark_bytes)) if encoding != UTF_8 => Self {
-                bytes,
-                text: files::decode(bytes),
-                mark_bytes,
-                is_utf16: true,
-            },
-            _ => Self::utf8(bytes),
+        let (encoding, mark_bytes) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+        Self {
+            bytes,
+            text: files::decode(bytes),
+            mark_bytes,
+            is_utf16: encoding != UTF_8,
         }
     }
 
-    /// Only bytes that are not UTF-8 are read as Windows-1252, so one of them cannot garble the rest.
-    pub fn utf8(bytes: &'b [u8]) -> Self {
-        let mark_bytes = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);
-        let body = &bytes[mark_bytes..];
-        let text = UTF_8.decode_without_bom_handling_and_without_replacement(body);
-        let mend = || {
-            let legacy = |bytes| WINDOWS_1252.decode_without_bom_handling(bytes).0;
-            let chunks = body.utf8_chunks();
-            let parts = chunks.flat_map(|chunk| [chunk.valid().into(), legacy(chunk.invalid())]);
-            parts.collect::<String>().into()
-        };
-        Self {
-            bytes,
-            text: text.unwrap_or_else(mend),
-            mark_bytes,
+    /// What `cat` shows of a file with a UTF-16 mark. Else those two bytes would hide any text.
+    pub fn despite_mark(&self) -> Option<Self> {
+        self.is_utf16.then(|| Self {
+            text: String::from_utf8_lossy(&self.bytes[self.mark_bytes..]),
             is_utf16: false,
-        }
+            ..*self
+        })
     }
 
     /// Where offsets of the text lie in the file, in one pass.
@@ -98,11 +95,12 @@ impl<'b> Reading<'b> {
     /// How many bytes of the file, from `byte` on, became `c`.
     fn width(&self, c: char, byte: usize) -> usize {
         if self.is_utf16 {
-            2 * c.len_utf16()
-        } else if self.bytes[byte..].starts_with(c.encode_utf8(&mut [0; 4]).as_bytes()) {
-            c.len_utf8()
-        } else {
-            1
+            return 2 * c.len_utf16();
+        }
+        let stored = &self.bytes[byte..self.bytes.len().min(byte + c.len_utf8())];
+        match stored.utf8_chunks().next() {
+            Some(chunk) if chunk.valid().is_empty() => chunk.invalid().len(),
+            _ => c.len_utf8(),
         }
     }
 }

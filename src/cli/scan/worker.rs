@@ -97,10 +97,9 @@ impl<'s> Worker<'s> {
         );
         self.locate(&name, &reading, findings);
 
-        // A tool that ignores a UTF-16 mark shows the bytes after it as they are.
-        if reading.is_utf16 {
-            let reading = Reading::utf8(&bytes);
+        if let Some(reading) = reading.despite_mark() {
             let mut findings = self.find(&name, path, &reading.text);
+            // A match that is full of NULs is true UTF-16, and was found above.
             findings.retain(|finding| {
                 let matched = &reading.text[finding.span.clone()];
                 matched.matches('\0').count() * 4 < matched.len()
