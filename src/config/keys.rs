@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 pub const VERSION: u64 = 1;
 
 const TAINT_MODES: [&str; 4] = ["auto", "off", "warn", "ask"];
-const MAX_DAYS: u64 = 36_500;
+pub const MAX_DAYS: u64 = 36_500;
 
 #[derive(PartialEq, Eq)]
 pub struct Key {

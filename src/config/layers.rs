@@ -32,6 +32,8 @@ pub struct Layers {
     /// A value and the index of its file. The last entry of a key counts.
     chosen: Vec<(&'static Key, Value, usize)>,
     pub problems: Vec<Problem>,
+    /// Some or all of the user's own file could not be read.
+    pub user_file_is_faulty: bool,
 }
 
 impl Layers {
@@ -42,6 +44,7 @@ impl Layers {
             Ok(path) => layers.overlay(&path, Layer::User),
             Err(error) => layers.unusable(Path::new("~/.config/fencepost/config.json"), error),
         }
+        layers.user_file_is_faulty = !layers.problems.is_empty();
         layers
     }
 

@@ -75,7 +75,11 @@ impl From<&Layers> for Settings {
         let (injection_blocking, halt) = (layers.is_on(&keys::BLOCKING), layers.is_on(&keys::HALT));
         let ignore_file = layers.get(&keys::IGNORE).1;
         let base = ignore_file.filter(|file| file.layer != Layer::User);
-        let days = layers.get(&keys::RETENTION_DAYS).0.as_u64();
+        let days = match layers.get(&keys::RETENTION_DAYS) {
+            // The fault may hide a longer time, and what expires cannot be brought back.
+            (_, None) if layers.user_file_is_faulty => None,
+            (days, _) => days.as_u64(),
+        };
         Self {
             injection_blocking,
             halt,
@@ -96,7 +100,7 @@ impl From<&Layers> for Settings {
                 })
                 .collect(),
             baseline: paths(&keys::BASELINE).pop(),
-            retention_days: days.unwrap_or_default() as u32,
+            retention_days: days.unwrap_or(keys::MAX_DAYS) as u32,
         }
     }
 }

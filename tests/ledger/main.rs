@@ -62,9 +62,13 @@ fn connect(sandbox: &Sandbox) -> rusqlite::Connection {
 
 /// The state directory and everything under it.
 fn state_paths(sandbox: &Sandbox) -> Vec<PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(sandbox.state_dir());
-    let entries = walk.standard_filters(false).build();
-    entries.map(|entry| entry.unwrap().into_path()).collect()
+    let (mut paths, mut next) = (vec![sandbox.state_dir()], 0);
+    while let Some(path) = paths.get(next) {
+        let children = fs::read_dir(path).into_iter().flatten();
+        paths.extend(children.map(|child| child.unwrap().path()));
+        next += 1;
+    }
+    paths
 }
 
 fn is_on_disk(sandbox: &Sandbox, needle: &str) -> bool {

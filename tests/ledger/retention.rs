@@ -46,6 +46,24 @@ fn the_users_retention_applies_when_a_session_starts() {
 }
 
 #[test]
+fn nothing_expires_while_a_fault_may_hide_the_users_retention() {
+    let sandbox = Sandbox::blocking();
+    read(&sandbox, "a", &poisoned("Marigold."));
+    let_days_pass(&sandbox, 100);
+    for faulty in [
+        r#"{"ledger": {"retention_days": 365}"#,
+        r#"{"ledger": {"retention_days": "365"}}"#,
+        r#"{"ledger": {"retention": 365}}"#,
+    ] {
+        sandbox.write(sandbox.home.join(".config/fencepost/config.json"), faulty);
+        sandbox.hook(json!({"hook_event_name": "SessionStart", "source": "startup"}));
+        let log = sandbox.fencepost(&["log"]).assert();
+        log.stdout(contains("withheld"))
+            .stderr(contains("config.json:1"));
+    }
+}
+
+#[test]
 fn a_forgotten_text_is_gone_from_the_file_and_its_journal() {
     let sandbox = Sandbox::blocking();
     let (text, other) = (poisoned(&"Marigold. ".repeat(2000)), poisoned("Soup."));
