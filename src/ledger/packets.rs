@@ -37,8 +37,11 @@ impl Ledger {
     /// make it more trusted. A copy that differs only in white space counts as the same text.
     pub fn recall(&self, mut body: Body) -> Result<Body> {
         let hash = body.provenance().hash;
-        let sql = "SELECT hash FROM labels WHERE words = ?
-            UNION SELECT hash FROM bodies WHERE hash = ?";
+        // One copy for each label is enough, however many there are.
+        let sql = "SELECT (SELECT hash FROM labels WHERE words = ?1 AND label = column1) AS copy
+                FROM (VALUES ('internal'), ('unknown'), ('external')) WHERE copy NOT NULL
+            UNION SELECT hash FROM labels WHERE hash = ?2
+            UNION SELECT hash FROM bodies WHERE hash = ?2";
         let copies: Vec<BodyHash> = self.read(|db| {
             let mut query = db.prepare_cached(sql)?;
             let values = params![words(&body), hash];
