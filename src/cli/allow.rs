@@ -1,12 +1,13 @@
 //! `fencepost allow`: a person accepts the findings of one text as harmless.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::{Result, ensure};
 
 use super::{Outcome, log, show, terminal};
 use crate::boundary::BodyHash;
 use crate::ledger::{self, Ledger, UNSCANNED};
+use crate::report::{note, stdout};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,12 +49,12 @@ fn allow(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
     let evidence = show::describe(ledger, hash, &entries, body.as_deref())?;
     let question = format!("{evidence}\nAllow this wherever it turns up, in every project?");
     if !terminal::confirm(&question)? {
-        eprintln!("Nothing was allowed.");
+        note("Nothing was allowed.");
         return Ok(Outcome::Negative);
     }
     ledger.allow(&entries)?;
     writeln!(
-        io::stdout(),
+        stdout(),
         "Allowed {short}; the agent can read it now. To undo: fencepost allow --revoke {short}"
     )?;
     Ok(Outcome::Success)
@@ -65,20 +66,20 @@ fn revoke(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
         ledger.revoke(hash)?,
         "{short} is not allowed; `fencepost allow --list` lists what is"
     );
-    writeln!(io::stdout(), "{short} is no longer allowed.")?;
+    writeln!(stdout(), "{short} is no longer allowed.")?;
     Ok(Outcome::Success)
 }
 
 fn list(ledger: &Ledger) -> Result<Outcome> {
     let allowances = ledger.allowances()?;
     if allowances.is_empty() {
-        eprintln!("Nothing is allowed.");
+        note("Nothing is allowed.");
     }
     for allowance in allowances {
         let (time, hash) = (ledger::timestamp(allowance.time), allowance.hash.short());
         let rules: Vec<_> = allowance.rules.split(',').map(log::name).collect();
         let (source, rules) = (log::name(&allowance.source), rules.join(", "));
-        writeln!(io::stdout(), "{time}  {hash}  {source}  [{rules}]")?;
+        writeln!(stdout(), "{time}  {hash}  {source}  [{rules}]")?;
     }
     Ok(Outcome::Success)
 }

@@ -1,14 +1,16 @@
 //! `fencepost audit`: checks a finished packet, as text or JSON, against the ledger.
 
-use std::io::{self, Write};
+use std::fmt::Display;
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::Outcome;
 use super::pack::input;
-use crate::display;
+use crate::boundary::Region;
 use crate::ledger::Ledger;
+use crate::report::{note, stdout};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,28 +20,32 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let (ledger, text) = (Ledger::default(), input::read(&args.file)?);
-    let name = display::one_line(&input::name(&args.file), usize::MAX);
-    let json: Value = serde_json::from_str(&text).unwrap_or_default();
+    let name = input::name(&args.file);
+    let json: Value = match serde_json::from_str(&text) {
+        Err(error) if text.starts_with('{') => {
+            let (line, fault) = (error.line(), input::json_fault(&error));
+            return fail(&name, format_args!("line {line}: {fault}"));
+        }
+        parsed => parsed.unwrap_or_default(),
+    };
     let prompt = json["prompt"].as_str();
-    let mismatch = match ledger.audit(prompt.unwrap_or(&text))? {
-        Err(mismatch) if prompt.is_some() => format!("in \"prompt\", {mismatch}"),
-        Err(mismatch) => mismatch.to_string(),
+    match ledger.audit(prompt.unwrap_or(&text))? {
+        Err(mismatch) if prompt.is_some() => fail(&name, format_args!("in \"prompt\", {mismatch}")),
+        Err(mismatch) => fail(&name, mismatch),
         Ok(_) if prompt.is_some() && !ledger.has_json(&json)? => {
-            "a field beside \"prompt\" is not what was packed".to_owned()
+            fail(&name, "a field beside \"prompt\" is not what was packed")
         }
         Ok(parsed) => {
-            let mut out = io::stdout().lock();
-            for region in parsed.regions {
-                writeln!(
-                    out,
-                    "{} {}",
-                    region.provenance.hash, region.provenance.label
-                )?;
+            for Region { provenance, .. } in parsed.regions {
+                writeln!(stdout(), "{} {}", provenance.hash, provenance.label)?;
             }
-            eprintln!("{name} agrees with the ledger.");
-            return Ok(Outcome::Success);
+            note(format_args!("{name} agrees with the ledger."));
+            Ok(Outcome::Success)
         }
-    };
-    eprintln!("{name} fails the audit: {mismatch}");
+    }
+}
+
+fn fail(name: &str, mismatch: impl Display) -> anyhow::Result<Outcome> {
+    note(format_args!("{name} fails the audit: {mismatch}"));
     Ok(Outcome::Negative)
 }

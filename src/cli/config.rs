@@ -1,17 +1,18 @@
 //! `fencepost config`: read and change settings.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
-use super::Outcome;
-use crate::config::edit;
+use super::{Outcome, rules};
 use crate::config::file::{Layer, strings};
 use crate::config::keys::{self, KEYS, Key, Kind};
 use crate::config::layers::{self, Layers};
+use crate::config::{Settings, edit};
 use crate::display;
+use crate::report::{note, stdout, warn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,7 +51,7 @@ pub fn run(Args { action, user }: Args) -> Result<Outcome> {
     match action {
         Action::Get { key } => {
             let key = find(&key)?;
-            writeln!(io::stdout(), "{}", shown(&load(user)?.get(key).0))?;
+            writeln!(stdout(), "{}", shown(&load(user)?.get(key).0))?;
         }
         Action::Set { key, value } => {
             let key = find(&key)?;
@@ -82,14 +83,12 @@ fn load(user: bool) -> Result<Layers> {
         true => Layers::of_user(),
         false => Layers::of_project(&[&current_dir()?]),
     };
-    for problem in &layers.problems {
-        eprintln!("fencepost: {problem}");
-    }
+    layers.problems.iter().for_each(warn);
     Ok(layers)
 }
 
 fn list(layers: &Layers) -> Result<()> {
-    let mut stdout = io::stdout().lock();
+    let mut stdout = stdout();
     for key in KEYS {
         let (value, file) = layers.get(key);
         let origin = file.map_or("default".into(), |file| path_name(&file.path));
@@ -113,19 +112,24 @@ fn change(key: &Key, mut value: Option<Value>, user: bool) -> Result<()> {
     }
     edit::change(&path, layer, key, value.as_ref())?;
     match &value {
-        Some(value) => eprintln!("Set {key} to {} in {}.", shown(value), path_name(&path)),
-        None => eprintln!("{key} is not set in {}.", path_name(&path)),
+        Some(value) => note(format_args!(
+            "Set {key} to {} in {}.",
+            shown(value),
+            path_name(&path)
+        )),
+        None => note(format_args!("{key} is not set in {}.", path_name(&path))),
     }
     let layers = load(user && current_dir().is_err())?;
+    rules::checked_screen(&Settings::from(&layers));
     if let (in_force, Some(file)) = layers.get(key)
         && file.path != path
         && value.is_none_or(|value| value != in_force)
     {
-        eprintln!(
+        note(format_args!(
             "Here it is {}, which {} sets.",
             shown(&in_force),
             path_name(&file.path)
-        );
+        ));
     }
     Ok(())
 }

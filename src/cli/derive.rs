@@ -1,6 +1,6 @@
 //! `fencepost derive`: records that a text, such as a summary, was made from others.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use super::Outcome;
 use super::pack::input;
 use crate::boundary::{Body, Provenance};
 use crate::ledger::Ledger;
+use crate::report::stdout;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,6 +40,6 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     let body = ledger.recall(Body::derive(input::read(&file)?, source, &parents))?;
     ledger.add_derived(&body)?;
     let Provenance { hash, label, .. } = body.provenance();
-    writeln!(io::stdout(), "{hash} {label}")?;
+    writeln!(stdout(), "{hash} {label}")?;
     Ok(Outcome::Success)
 }

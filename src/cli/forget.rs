@@ -1,9 +1,10 @@
 //! `fencepost forget`: deletes a text and its records, from the disk too.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use super::Outcome;
 use crate::ledger::Ledger;
+use crate::report::stdout;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,6 +16,6 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let ledger = Ledger::default();
     let hash = ledger.resolve(&args.hash)?;
     ledger.forget(hash)?;
-    writeln!(io::stdout(), "Forgot {}.", hash.short())?;
+    writeln!(stdout(), "Forgot {}.", hash.short())?;
     Ok(Outcome::Success)
 }

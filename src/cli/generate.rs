@@ -6,6 +6,7 @@ use clap::CommandFactory;
 use clap_mangen::Man;
 
 use super::{Command, Outcome};
+use crate::report::stdout;
 use crate::screen::Screen;
 use crate::screen::catalog::Catalog;
 use crate::{boundary, config, report};
@@ -34,7 +35,7 @@ enum Artifact {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    // Buffered, because the completion writer panics on a closed pipe.
+    // Buffered, because the completion writer panics when it cannot write.
     let mut out = Vec::new();
     match args.artifact {
         Artifact::Completions { shell } => {
@@ -45,7 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Artifact::PacketSchema => out.extend(boundary::PACKET_SCHEMA.as_bytes()),
         Artifact::Rules => report::rules::reference(&mut out, &Catalog::new(&Screen::default()))?,
     }
-    io::stdout().write_all(&out)?;
+    stdout().write_all(&out)?;
     Ok(Outcome::Success)
 }
 

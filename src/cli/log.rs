@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Outcome;
 use crate::detect::Severity;
 use crate::ledger::{self, Action, Entry, Ledger};
+use crate::report::{note, stdout, warn};
 use crate::{config, detect, display, session};
 
 const JSON_VERSION: u32 = 1;
@@ -38,7 +39,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     if blocked != Some(true) {
         return printed.map(|()| Outcome::Success);
     }
-    // Neither a failing ledger nor a closed pipe may keep a script from learning of the block.
+    // A failing ledger may not keep a script from learning of the block.
     if let Err(error) = printed {
         warn(error);
     }
@@ -48,21 +49,19 @@ pub fn run(args: Args) -> Result<Outcome> {
 
 fn entries(session: Option<&str>) -> Result<Vec<Entry>> {
     let ledger = Ledger::default();
-    let expired = ledger.expire(config::load(&[]).0.retention_days);
+    let (settings, problems) = config::load(&[]);
+    problems.iter().for_each(warn);
+    let expired = ledger.expire(settings.retention_days);
     let entries = ledger.entries(session)?;
     expired.unwrap_or_else(warn);
     ledger.fold_journal_on_close();
     Ok(entries)
 }
 
-fn warn(message: impl ToString) {
-    eprintln!("fencepost: {}", display::visible(&message.to_string()));
-}
-
 fn print_table(entries: &[Entry]) -> io::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let mut out = io::BufWriter::new(stdout());
     if entries.is_empty() {
-        eprintln!("Nothing is recorded.");
+        note("Nothing is recorded.");
     }
     for entry in entries {
         let rules: BTreeSet<_> = entry.evidence.iter().map(|found| &found.rule).collect();
@@ -85,7 +84,7 @@ fn print_table(entries: &[Entry]) -> io::Result<()> {
 fn print_json(entries: &[Entry], blocked: Option<bool>) -> io::Result<()> {
     let records: Vec<_> = entries.iter().map(record).collect();
     let log = json!({"version": JSON_VERSION, "blocked": blocked, "records": records});
-    writeln!(io::stdout(), "{log:#}")
+    writeln!(stdout(), "{log:#}")
 }
 
 fn record(entry: &Entry) -> Value {

@@ -13,6 +13,7 @@ use crate::boundary::{self, Instructions, Label, Packet};
 use crate::display;
 use crate::files::MAX_INPUT_BYTES;
 use crate::ledger::Ledger;
+use crate::report::{stdout, warn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -69,7 +70,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     seal(&ledger, &packet, true)?;
     for body in packet.omitted() {
         let (hash, source) = (body.provenance().hash, log::name(body.source()));
-        eprintln!("fencepost: left out, over the budget: {hash} {source}");
+        warn(format_args!("left out, over the budget: {hash} {source}"));
     }
     if args.format == Format::Text {
         return print(packet.text());
@@ -93,8 +94,8 @@ pub(super) fn seal(ledger: &Ledger, packet: &Packet, store_bodies: bool) -> Resu
 
 /// A pipe or a file gets the exact bytes. A terminal would obey the codes in a body.
 pub(super) fn print(text: &str) -> Result<Outcome> {
-    let mut out = io::stdout().lock();
-    match out.is_terminal() {
+    let mut out = stdout();
+    match io::stdout().is_terminal() {
         true => out.write_all(display::visible(text).as_bytes())?,
         false => out.write_all(text.as_bytes())?,
     }

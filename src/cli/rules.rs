@@ -1,16 +1,18 @@
 //! `fencepost rules`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::Outcome;
+use super::config::current_dir;
+use crate::config::{self, Settings};
 use crate::detect::{CustomRule, CustomRules, RuleError, Scanner};
-use crate::report::{self, counted};
+use crate::display;
+use crate::report::{self, counted, stdout, warn};
 use crate::screen::catalog::Catalog;
 use crate::screen::{self, Screen};
-use crate::{config, display};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +37,7 @@ enum Action {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let out = &mut io::stdout().lock();
+    let out = &mut stdout();
     match args.action {
         Action::List => report::rules::list(out, &Catalog::new(&configured()?))?,
         Action::Explain { id } => {
@@ -52,20 +54,24 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 fn configured() -> Result<Screen> {
-    let here = std::env::current_dir().context("cannot find the current directory")?;
-    let (settings, problems) = config::load(&[&here]);
-    let screen = Screen::new(&settings);
+    let (settings, problems) = config::load(&[&current_dir()?]);
+    problems.iter().for_each(warn);
+    Ok(checked_screen(&settings))
+}
+
+/// Loads all that the settings name, and warns of what is missing or faulty.
+pub(super) fn checked_screen(settings: &Settings) -> Screen {
+    let screen = Screen::new(settings);
     screen.load_all();
+    screen.problems().iter().for_each(warn);
     let catalog = Catalog::new(&screen);
-    let unknown = settings.disabled_rules.iter();
-    let unknown = unknown
-        .filter(|id| catalog.get(id).is_none())
-        .map(|id| format!("rules.disabled names `{id}`, which is no rule"));
-    let problems = problems.iter().map(ToString::to_string);
-    for problem in problems.chain(screen.problems()).chain(unknown) {
-        eprintln!("fencepost: {}", display::one_line(&problem, 1000));
+    let ids = settings.disabled_rules.iter();
+    for id in ids.filter(|id| catalog.get(id).is_none()) {
+        warn(format_args!(
+            "rules.disabled names `{id}`, which is no rule"
+        ));
     }
-    Ok(screen)
+    screen
 }
 
 fn check(out: &mut impl Write, file: &Path) -> Result<Outcome> {

@@ -1,7 +1,7 @@
 //! `fencepost show`: the evidence for a finding, safe to read in a terminal.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -10,6 +10,7 @@ use super::Outcome;
 use crate::boundary::BodyHash;
 use crate::display;
 use crate::ledger::{self, Entry, Evidence, Ledger, UNSCANNED};
+use crate::report::stdout;
 
 const MAX_SHOWN_FINDINGS: usize = 20;
 const MAX_SHOWN_RECORDS: usize = 5;
@@ -52,7 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         describe(&ledger, hash, &entries, body.as_deref())?
             + &next_steps(&ledger, hash, &entries, body.is_some())?
     };
-    let mut out = io::stdout().lock();
+    let mut out = stdout();
     out.write_all(text.as_bytes())?;
     out.flush()?;
     Ok(Outcome::Success)

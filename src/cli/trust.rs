@@ -10,6 +10,7 @@ use super::{Outcome, terminal};
 use crate::config::file::{Layer, SettingsFile};
 use crate::config::layers::{self, PROJECT_FILE};
 use crate::config::trust::{self, Snapshot, Standing};
+use crate::report::{note, stdout, warn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,14 +26,14 @@ pub fn run(args: Args) -> Result<Outcome> {
     let name = path_name(&path);
     if args.revoke {
         trust::revoke(&path).with_context(|| format!("cannot withdraw the approval of {name}"))?;
-        eprintln!("{name} is not trusted.");
+        note(format_args!("{name} is not trusted."));
         return Ok(Outcome::Success);
     }
     let file = SettingsFile::read(&path, Layer::Project)?
         .with_context(|| format!("{name} does not exist"))?;
     let snapshot = Snapshot::of(&file);
     if trust::standing(&file) == Standing::Trusted {
-        eprintln!("{name} is already trusted.");
+        note(format_args!("{name} is already trusted."));
         return Ok(Outcome::Success);
     }
     describe(&file)?;
@@ -40,7 +41,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         return Ok(Outcome::Negative);
     }
     snapshot.approve().context("cannot record the approval")?;
-    eprintln!("Trusted. If it or a file that it names changes, you will be told.");
+    note("Trusted. If it or a file that it names changes, you will be told.");
     Ok(Outcome::Success)
 }
 
@@ -59,7 +60,7 @@ fn locate(named: Option<PathBuf>) -> Result<PathBuf> {
 
 /// Shows the values as they were parsed, since comments and layout can mislead.
 fn describe(file: &SettingsFile) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
+    let mut stdout = stdout();
     writeln!(stdout, "{} sets:", path_name(&file.path))?;
     for (key, value) in &file.values {
         let note = if layers::tightens(key, value) {
@@ -81,8 +82,6 @@ fn describe(file: &SettingsFile) -> io::Result<()> {
             path_name(&named)
         )?;
     }
-    for fault in &file.faults {
-        eprintln!("fencepost: {fault}");
-    }
+    file.faults.iter().for_each(warn);
     Ok(())
 }

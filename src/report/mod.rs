@@ -1,15 +1,17 @@
-//! What `scan` and `rules` print: one result type, and one renderer per format.
+//! What commands print: the result of a scan with one renderer per format, and the two streams.
 
 mod excerpt;
 pub mod json;
 pub mod rules;
 pub mod sarif;
+mod streams;
 pub mod text;
 
 use serde::Serialize;
 
 use crate::detect::{Finding, Severity};
 pub use excerpt::Excerpt;
+pub use streams::{Lenient, note, stdout, warn};
 
 /// The result of one `scan`. Each list is in the order of its paths.
 #[derive(Default)]

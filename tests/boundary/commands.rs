@@ -162,3 +162,15 @@ fn a_byte_order_mark_or_utf16_gives_the_same_body() {
         );
     }
 }
+
+#[test]
+fn invalid_json_is_named_as_the_cause() {
+    let sandbox = Sandbox::new();
+    // Half an emoji, as a chunker that counts UTF-16 units leaves.
+    sandbox.write("cut.json", r#"{"text": "Soup \ud83d"}"#);
+    for (command, code) in [("pack --objective x --jsonl", 2), ("audit", 1)] {
+        let arguments = Vec::from_iter(command.split(' ').chain(["cut.json"]));
+        let run = sandbox.fencepost(&arguments).assert().code(code);
+        run.stderr(contains("invalid JSON (unexpected end of hex escape)"));
+    }
+}

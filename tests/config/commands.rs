@@ -132,3 +132,16 @@ fn the_published_schema_is_current_and_agrees_with_the_reader() {
         assert_eq!(schema.is_valid(&settings), notes.is_empty(), "{settings}");
     }
 }
+
+#[test]
+fn set_warns_of_a_value_that_names_nothing() {
+    for (key, value, warning) in [
+        ("rules.disabled", "instruction-overide", "which is no rule"),
+        ("rules.extra", "team.toml", "cannot read the rule file"),
+        ("scan.baseline", "accepted.json", "cannot use the baseline"),
+    ] {
+        let sandbox = Sandbox::new();
+        let set = sandbox.fencepost(&["config", "set", key, value]).assert();
+        set.success().stderr(predicates::str::contains(warning));
+    }
+}

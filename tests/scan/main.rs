@@ -11,6 +11,7 @@ mod encodings;
 mod generate;
 mod git;
 mod output;
+mod pipes;
 mod settings;
 mod switches;
 mod tree;
@@ -20,6 +21,9 @@ use std::collections::BTreeSet;
 use assert_cmd::Command;
 use common::Sandbox;
 use serde_json::{Value, json};
+
+/// Its findings overlap the others, and change whenever it is trained.
+const LEARNED_RULE: &str = "injection-like";
 
 /// Rules of the tests' own, so that a snapshot does not change with the built-in ones.
 const RULES: &str = r#"

@@ -1,5 +1,3 @@
-use std::process::Stdio;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use insta::assert_snapshot;
 
@@ -107,17 +105,6 @@ fn a_sarif_fingerprint_survives_an_edit_and_tells_repeats_apart() {
     let before = fingerprints("");
     assert_ne!(before[0], before[1]);
     assert_eq!(before, fingerprints("A new first line.\n"));
-}
-
-#[test]
-fn a_closed_pipe_is_no_error_and_keeps_the_verdict() {
-    let sandbox = orchard();
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let mut process = sandbox.process(BINARY);
-    let process = process.args(["scan", "."]).stdout(writer);
-    let output = process.stderr(Stdio::piped()).output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(1), vec![]));
 }
 
 #[cfg(target_os = "linux")]

@@ -1,5 +1,6 @@
 //! Files, stdin and JSON lines, turned into labelled and scanned bodies.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -7,9 +8,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use crate::boundary::{BEGIN_BANNER, Body, BodyHash, Flag, Label, Provenance};
+use crate::cli::config::current_dir;
 use crate::cli::log;
 use crate::detect::{LineCounter, Report, Severity};
 use crate::ledger::{Ledger, UNSCANNED};
+use crate::report::warn;
 use crate::screen::{self, Screen};
 use crate::{config, files};
 
@@ -22,7 +25,7 @@ pub struct Chunk {
     pub source: Option<String>,
     label: Option<Label>,
     #[serde(default)]
-    parents: Vec<BodyHash>,
+    parents: BTreeSet<BodyHash>,
     /// Only a file that we opened has one: a chunk's own word for its source skips no scan.
     #[serde(skip)]
     path: Option<String>,
@@ -47,19 +50,28 @@ impl Chunk {
         let chunks = lines.filter(|(_, line)| !line.trim().is_empty());
         let chunks = chunks.map(|(number, line)| {
             let place = format!("{}:{number}", name(file));
-            // The parser's own message would quote the line.
             let mut chunk: Self = serde_json::from_str(line).map_err(|error| {
                 anyhow!(
-                    "{place}:{}: not a chunk; each line must be a JSON object with a string \
-                     \"text\", and may have a string \"source\", a \"label\" (internal, external \
-                     or unknown) and \"parents\" (whole hashes)",
-                    error.column()
+                    "{place}:{}: {}; each line must be a JSON object with a string \"text\", and \
+                     may have a string \"source\", a \"label\" (internal, external or unknown) and \
+                     \"parents\" (whole hashes)",
+                    error.column(),
+                    json_fault(&error),
                 )
             })?;
             chunk.source.get_or_insert(place);
             Ok(chunk)
         });
         chunks.collect()
+    }
+}
+
+/// The cause without its place. Only a message about the syntax is sure to quote no input.
+pub fn json_fault(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(" at line ") {
+        Some((cause, _)) if !error.is_data() => format!("invalid JSON ({cause})"),
+        _ => "not a chunk".to_owned(),
     }
 }
 
@@ -90,7 +102,7 @@ pub fn name(file: &Path) -> String {
 
 /// One body for each chunk, with its findings and with no more trust than the ledger gives it.
 pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Result<Vec<Body>> {
-    let (settings, problems) = config::load(&[&std::env::current_dir()?]);
+    let (settings, problems) = config::load(&[&current_dir()?]);
     let screen = Screen::new(&settings);
     let mut bodies = Vec::new();
     for chunk in chunks {
@@ -105,14 +117,14 @@ pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Resu
         let Provenance { hash, label, .. } = body.provenance();
         if claimed == Label::Internal && *label != claimed {
             let (source, hash) = (log::name(body.source()), hash.short());
-            eprintln!("fencepost: {source} ({hash}) stays {label}, as the ledger has it");
+            warn(format_args!(
+                "{source} ({hash}) stays {label}, as the ledger has it"
+            ));
         }
         bodies.push(body);
     }
-    let problems = problems.iter().map(ToString::to_string);
-    for problem in problems.chain(screen.problems()) {
-        eprintln!("fencepost: {problem}");
-    }
+    problems.iter().for_each(warn);
+    screen.problems().iter().for_each(warn);
     Ok(bodies)
 }
 

@@ -5,7 +5,6 @@ mod git;
 mod walk;
 mod worker;
 
-use std::fmt;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -13,11 +12,11 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
+use super::config::current_dir;
 use crate::config::{self, Ignore};
 use crate::detect::Severity;
-use crate::display;
 use crate::ledger::Ledger;
-use crate::report::{self, Failure, Survey, counted};
+use crate::report::{self, Failure, Lenient, Survey, counted, note, warn};
 use crate::screen::catalog::Catalog;
 use crate::screen::{Globs, Screen, baseline};
 use walk::{Entry, Walk};
@@ -73,7 +72,7 @@ enum Threshold {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let here = std::env::current_dir().context("cannot find the current directory")?;
+    let here = current_dir()?;
     let mut survey = Survey::default();
     let roots = roots(&args, &here, &mut survey);
     let directories = roots.iter().map(|root| &*root.absolute);
@@ -166,7 +165,7 @@ fn progress_bar(files: usize) -> Result<ProgressBar> {
 }
 
 fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome> {
-    report::text::summary(&mut io::stderr(), survey, verbose)?;
+    report::text::summary(&mut Lenient(io::stderr()), survey, verbose)?;
     ensure!(
         survey.errors.is_empty(),
         "the baseline was not written; fix the errors above, or --exclude their files"
@@ -177,7 +176,7 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
         fingerprint: found.finding.fingerprint.to_string(),
     });
     let written = counted(baseline::write(path, entries.collect())?, "fingerprint");
-    writeln!(io::stderr(), "Wrote {written} to {}.", path.display())?;
+    note(format_args!("Wrote {written} to {}.", path.display()));
     Ok(Outcome::Success)
 }
 
@@ -190,11 +189,7 @@ fn conclude(args: &Args, mut survey: Survey, screen: &Screen) -> Result<Outcome>
         .retain(|found| !is_accepted(found.finding.fingerprint));
     survey.accepted = found - survey.findings.len();
 
-    // A reader that stops early must not turn findings into exit code 0.
-    match print(args, &survey, &Catalog::new(screen)) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-        printed => printed.context("cannot write the report")?,
-    }
+    print(args, &survey, &Catalog::new(screen)).context("cannot write the report")?;
     let fails_on_low = args.fail_on == Threshold::Low && survey.count(Severity::Low) > 0;
     Ok(if !survey.errors.is_empty() {
         Outcome::Incomplete
@@ -207,17 +202,12 @@ fn conclude(args: &Args, mut survey: Survey, screen: &Screen) -> Result<Outcome>
 
 fn print(args: &Args, survey: &Survey, catalog: &Catalog) -> io::Result<()> {
     use report::{json, sarif, text};
-    let mut out = BufWriter::new(anstream::stdout().lock());
+    let mut out = BufWriter::new(Lenient(anstream::stdout().lock()));
     match args.format {
         Format::Text => text::findings(&mut out, survey, catalog)?,
         Format::Json => json::write(&mut out, &json::render(survey))?,
         Format::Sarif => json::write(&mut out, &sarif::render(survey, catalog))?,
     }
     out.flush()?;
-    text::summary(&mut io::stderr(), survey, args.verbose)
-}
-
-fn warn(message: impl fmt::Display) {
-    let message = display::one_line(&message.to_string(), 4096);
-    let _ = writeln!(io::stderr(), "fencepost: {message}");
+    text::summary(&mut Lenient(io::stderr()), survey, args.verbose)
 }

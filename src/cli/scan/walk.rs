@@ -5,8 +5,8 @@ use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{git, warn};
-use crate::report::{Skip, Survey};
+use super::git;
+use crate::report::{Skip, Survey, warn};
 use crate::screen::{Globs, Screen, switches};
 
 /// A file or directory, by two names.

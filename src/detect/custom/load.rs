@@ -13,6 +13,8 @@ use crate::detect::rule_file::RuleSource;
 const MAX_RULES: usize = 1000;
 const MAX_ID_BYTES: usize = 64;
 const KEYWORD_BYTES: std::ops::RangeInclusive<usize> = PREFIX_BYTES..=128;
+/// Findings that are made outside the scanner have these.
+const RESERVED_IDS: [&str; 2] = ["hooks-disabled", "not-scanned"];
 pub const HEADER: &str = "[[rule]]";
 
 /// An offset in the file, and what is wrong there.
@@ -56,7 +58,9 @@ impl CustomRules {
             ));
         }
         let fits = |keyword: &String| KEYWORD_BYTES.contains(&keyword.len());
-        let cause = if crate::detect::rules().iter().any(|other| other.id == id) {
+        let cause = if crate::detect::rules().iter().any(|other| other.id == id)
+            || RESERVED_IDS.contains(&id.as_str())
+        {
             "a built-in rule has this id; choose another".into()
         } else if let Some(other) = self.iter().find(|other| other.source.id == *id) {
             format!("this id is taken at {}:{}", other.file, other.line)
