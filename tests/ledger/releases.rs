@@ -8,7 +8,10 @@ use crate::common::Sandbox;
 use crate::{hash, ledger_file, poisoned, read, records, run};
 
 fn with_version_1() -> Sandbox {
-    let sandbox = Sandbox::with_settings(json!({"ledger": {"retention_days": 36500}}));
+    // What the learned rule finds changes whenever it is trained.
+    let sandbox = Sandbox::with_settings(json!({
+        "ledger": {"retention_days": 36500}, "rules": {"disabled": ["injection-like"]},
+    }));
     fs::create_dir_all(sandbox.state_dir()).unwrap();
     fs::write(ledger_file(&sandbox), include_bytes!("fixtures/v1.db")).unwrap();
     sandbox

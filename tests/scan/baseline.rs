@@ -100,3 +100,12 @@ fn writing_destroys_no_other_file_and_needs_a_whole_scan() {
     );
     assert!(!sandbox.project.join("ok.json").exists());
 }
+
+#[test]
+fn a_file_name_cannot_disguise_a_change_to_the_baseline() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a\u{202e}b.md", HIGH_ATTACK);
+    run(&sandbox, &["scan", ".", "--write-baseline", "b.json"]);
+    let baseline = std::fs::read_to_string(sandbox.project.join("b.json")).unwrap();
+    assert!(baseline.contains("a<U+202E>b.md"), "{baseline}");
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 
 use crate::boundary::{BEGIN_BANNER, Body, BodyHash, Flag, Label, Provenance};
@@ -82,7 +82,12 @@ pub fn read(file: &Path) -> Result<String> {
         true => files::read_stream(io::stdin(), files::MAX_INPUT_BYTES),
         false => files::read(file, files::MAX_INPUT_BYTES),
     };
-    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    let bytes = bytes.map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidInput => {
+            anyhow!("cannot read {name}: {error}; name a file, or pipe the text in and name `-`")
+        }
+        _ => anyhow!("cannot read {name}: {error}"),
+    })?;
     let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
     // A JSON line can put a NUL into a packet, which must still be read back.
     let is_binary = text.contains('\0') && !text.starts_with(BEGIN_BANNER);

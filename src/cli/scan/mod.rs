@@ -15,6 +15,7 @@ use super::Outcome;
 use super::config::current_dir;
 use crate::config::{self, Ignore};
 use crate::detect::Severity;
+use crate::display;
 use crate::ledger::Ledger;
 use crate::report::{self, Failure, Lenient, Survey, counted, note, warn};
 use crate::screen::catalog::Catalog;
@@ -171,7 +172,7 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
         "the baseline was not written; fix the errors above, or --exclude their files"
     );
     let entries = survey.findings.iter().map(|found| baseline::Entry {
-        path: found.path.clone(),
+        path: display::one_line(&found.path, usize::MAX),
         rule: found.finding.rule.to_string(),
         fingerprint: found.finding.fingerprint.to_string(),
     });
