@@ -46,6 +46,7 @@ def test_it_warns_once_even_beside_a_user_install(sandbox):
     for _ in range(2):
         run = claude.run(sandbox, claude.read(sandbox.project / "notes.txt"))
         assert text_of(run.requests[-1]).count(WARNING) == 1
+        assert text_of(run.requests[-1]).count("# Untrusted context") == 1
         assert "not installed" not in run.shown
         sandbox.fencepost("install")
 

@@ -1,11 +1,13 @@
 //! What happened and what to do about it, in no agent's dialect.
 
 mod json;
+mod outline;
 mod parser;
 
 use std::borrow::Cow;
 
 pub use json::{Document, Json};
+pub use outline::Outline;
 pub use parser::Fault;
 
 /// One call of the hook. Its text is borrowed from the payload.

@@ -1,13 +1,17 @@
 //! Claude Code.
 
+mod replace;
 mod setup;
 mod tools;
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Instructions, content};
+use super::{Agent, Instructions, content, event_name, required, with_messages};
+
 use crate::event::{Abilities, Event, Json, Kind, Output, Prompt, Report, Response, Verdict};
 use crate::setup::Setup;
 
@@ -38,7 +42,7 @@ impl Agent for Claude {
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
-        let kind = match event_name(payload) {
+        let kind = match event_name(payload, "PostToolUse") {
             "SessionStart" => Kind::SessionStart,
             "SubagentStart" => Kind::SubagentStart,
             "UserPromptSubmit" => match prompt(payload.get("prompt").str()) {
@@ -60,14 +64,13 @@ impl Agent for Claude {
                 Kind::AfterTool(call, output)
             }
             "PostToolUseFailure" => {
-                let error = content::output(payload.get("error"));
-                Kind::AfterTool(
-                    tools::call(payload),
-                    Output {
-                        failed: true,
-                        ..error
-                    },
-                )
+                let call = tools::call(payload);
+                let mut error = match tools::only_echoes(call.name) {
+                    true => Output::default(),
+                    false => required(payload.get("error")),
+                };
+                error.failed = true;
+                Kind::AfterTool(call, error)
             }
             "PostToolBatch" => Kind::AfterBatch,
             _ => Kind::Other,
@@ -80,7 +83,7 @@ impl Agent for Claude {
         }
     }
 
-    fn abilities(&self, _payload: Json<'_>, event: &Event<'_>) -> Abilities {
+    fn abilities(&self, payload: Json<'_>, event: &Event<'_>) -> Abilities {
         let tell = Abilities {
             tell_model: true,
             // A background subagent's messages never reach the screen.
@@ -98,14 +101,11 @@ impl Agent for Claude {
                 ..tell
             },
             Kind::AfterTool(_, output) if output.failed => Abilities { deny: true, ..tell },
-            // Without the tool's name, no replacement is sure to have the right shape.
-            Kind::AfterTool(call, output) if call.name.is_empty() && output.is_missing => {
-                Abilities {
-                    deny: true,
-                    halt: true,
-                    ..tell
-                }
-            }
+            Kind::AfterTool(..) if !replace::knows_shape(payload) => Abilities {
+                deny: true,
+                halt: true,
+                ..tell
+            },
             Kind::AfterTool(..) => Abilities {
                 withhold: true,
                 fence: true,
@@ -121,44 +121,29 @@ impl Agent for Claude {
     }
 
     fn render(&self, payload: Json<'_>, event: &Event<'_>, response: &Response) -> String {
-        if *response == Response::default() {
-            return String::new();
-        }
-        let mut reply = json!({});
-        let mut specific = Value::Null;
-        match (&response.verdict, &event.kind) {
-            (Verdict::Pass, _) => {}
+        let permission = |decision: &str, reason: &str| json!({"hookSpecificOutput": {"permissionDecision": decision, "permissionDecisionReason": reason}});
+        let mut reply = match (&response.verdict, &event.kind) {
+            (Verdict::Pass, _) => Value::Null,
             (Verdict::Fence(text), _) => {
-                specific["updatedToolOutput"] = tools::fenced(payload, text)
+                json!({"hookSpecificOutput": {"updatedToolOutput": replace::fenced(payload, text)}})
             }
-            (Verdict::Withhold(notice), _) => {
-                reply = json!({"decision": "block", "reason": notice});
-                specific["updatedToolOutput"] = tools::replaced(payload, notice);
-            }
-            (Verdict::Ask(reason), _) => {
-                specific = json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
-            }
-            (Verdict::Deny(reason), Kind::BeforeTool(_)) => {
-                specific =
-                    json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
-            }
-            (Verdict::Deny(reason), _) => reply = json!({"decision": "block", "reason": reason}),
-        }
+            (Verdict::Withhold(notice), _) => json!({
+                "decision": "block", "reason": notice,
+                "hookSpecificOutput": {"updatedToolOutput": replace::replaced(payload, notice)},
+            }),
+            (Verdict::Ask(reason), _) => permission("ask", reason),
+            (Verdict::Deny(reason), Kind::BeforeTool(_)) => permission("deny", reason),
+            (Verdict::Deny(reason), _) => json!({"decision": "block", "reason": reason}),
+        };
         if let Some(reason) = &response.halt {
             reply["continue"] = json!(false);
             reply["stopReason"] = json!(reason);
         }
-        if let Some(message) = &response.to_user {
-            reply["systemMessage"] = json!(message);
-        }
-        if let Some(message) = &response.to_model {
-            specific["additionalContext"] = json!(message);
-        }
-        if !specific.is_null() {
-            specific["hookEventName"] = json!(event_name(payload));
-            reply["hookSpecificOutput"] = specific;
-        }
-        reply.to_string()
+        with_messages(reply, event_name(payload, "PostToolUse"), response)
+    }
+
+    fn plugin(&self) -> Option<OsString> {
+        std::env::var_os("CLAUDE_PLUGIN_ROOT")
     }
 
     fn project_dir(&self, _payload: Json<'_>) -> Option<PathBuf> {
@@ -176,20 +161,10 @@ impl Agent for Claude {
             ],
             directories: &[".claude/rules", ".claude/commands", ".claude/agents"],
             users_own: Some(".claude"),
+            // Saved tool output, copies of a project's files, and other people's plugins.
+            foreign: &["projects", "file-history", "plugins"],
         }
     }
-
-    fn foreign_dirs(&self) -> &'static [&'static str] {
-        // Saved tool output, copies of a project's files, and other people's plugins.
-        &["projects", "file-history", "plugins"]
-    }
-}
-
-fn event_name(payload: Json<'_>) -> &str {
-    payload
-        .get("hook_event_name")
-        .as_str()
-        .unwrap_or("PostToolUse")
 }
 
 /// The client submits the end of background work as if it were a prompt.
@@ -205,17 +180,34 @@ fn prompt(text: &str) -> Kind<'_> {
     let author = notification
         .split_once("<task-id>")
         .and_then(|(_, rest)| rest.split('<').next());
-    let result = notification
-        .split_once("<result>")
-        .and_then(|(_, rest)| rest.rsplit_once("</result>"));
-    let text = result.map_or(
+    let text = report(
         notification
             .trim_end()
             .trim_end_matches("</task-notification>"),
-        |(text, _)| text,
     );
-    Kind::Report(Report {
-        author,
-        text: text.into(),
-    })
+    Kind::Report(Report { author, text })
+}
+
+/// A task's output can hold the client's tags too, so what stands around a result is left out only
+/// if all of it is the client's own.
+fn report(notification: &str) -> Cow<'_, str> {
+    const OWN: [&str; 7] = [
+        "<task-id>",
+        "<tool-use-id>",
+        "<output-file>",
+        "<status>",
+        "<summary>",
+        "<note>",
+        "<usage>",
+    ];
+    let is_own = |line: &str| line.is_empty() || OWN.iter().any(|tag| line.starts_with(tag));
+    let result = || {
+        let (before, rest) = notification.split_once("<result>")?;
+        let (result, after) = rest.rsplit_once("</result>")?;
+        Some(match before.lines().chain(after.lines()).all(is_own) {
+            true => result.into(),
+            false => [before, result, after].concat().into(),
+        })
+    };
+    result().unwrap_or(notification.into())
 }

@@ -4,7 +4,7 @@ mod setup;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Instructions, required};
+use super::{Agent, Instructions, event_name, required, with_messages};
 use crate::event::{Abilities, Action, Event, Json, Kind, Prompt, Response, ToolCall, Verdict};
 use crate::setup::Setup;
 
@@ -32,7 +32,7 @@ impl Agent for Codex {
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
         let subagent = payload.get("agent_id").as_str();
-        let kind = match event_name(payload) {
+        let kind = match event_name(payload, "PostToolUse") {
             "SessionStart" => Kind::SessionStart,
             "SubagentStart" => Kind::SubagentStart,
             // A subagent's prompt comes from its parent, and must not pass for the user's word.
@@ -77,7 +77,7 @@ impl Agent for Codex {
             }
             _ => Value::Null,
         };
-        with_messages(reply, event_name(payload), response)
+        with_messages(reply, event_name(payload, "PostToolUse"), response)
     }
 
     fn instructions(&self) -> Instructions {
@@ -85,19 +85,9 @@ impl Agent for Codex {
             files: &["AGENTS.md", "AGENTS.override.md"],
             directories: &[".agents/skills", ".codex/skills"],
             users_own: Some(".codex"),
+            foreign: &["sessions", "plugins", "worktrees"],
         }
     }
-
-    fn foreign_dirs(&self) -> &'static [&'static str] {
-        &["sessions", "plugins", "worktrees"]
-    }
-}
-
-fn event_name(payload: Json<'_>) -> &str {
-    payload
-        .get("hook_event_name")
-        .as_str()
-        .unwrap_or("PostToolUse")
 }
 
 fn call(payload: Json<'_>) -> ToolCall<'_> {
@@ -138,18 +128,4 @@ pub(super) fn patch(text: &str) -> Action<'_> {
     Action::Edit {
         paths: paths.map(str::trim).collect(),
     }
-}
-
-/// Completes a reply, which may be `Null`, with the messages. Gemini CLI takes the same fields.
-pub(super) fn with_messages(mut reply: Value, event: &str, response: &Response) -> String {
-    if let Some(message) = &response.to_model {
-        reply["hookSpecificOutput"]["additionalContext"] = json!(message);
-    }
-    if let Some(specific) = reply.get_mut("hookSpecificOutput") {
-        specific["hookEventName"] = json!(event);
-    }
-    if let Some(message) = &response.to_user {
-        reply["systemMessage"] = json!(message);
-    }
-    super::printed(&reply)
 }

@@ -16,6 +16,7 @@ const SETUP: Setup = Setup {
     file: "hooks/fencepost.json",
     comments: false,
     form: Form::Flat(&["sessionStart", "postToolUse", "postToolUseFailure"]),
+    switches: &[],
     next_step: "Copilot CLI gets warnings only, also with blocking on.",
     sample: |text, cwd| {
         let result = json!({"textResultForLlm": text});

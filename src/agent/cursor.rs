@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Agent, content, required};
+use super::{Agent, content, event_name, required};
 use crate::event::{Abilities, Action, Document, Event, Json, Kind, Output, Response, ToolCall};
 use crate::setup::{Form, Inspection, Setup};
 
@@ -20,6 +20,7 @@ const SETUP: Setup = Setup {
     file: "hooks.json",
     comments: true,
     form: Form::Flat(&["sessionStart", BEFORE_READ, "postToolUse"]),
+    switches: &[],
     next_step: "Cursor gets warnings only, also with blocking on.",
     sample: |text, cwd| {
         json!({
@@ -46,7 +47,7 @@ impl Agent for Cursor {
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
-        let kind = match event_name(payload) {
+        let kind = match event_name(payload, "postToolUse") {
             "sessionStart" | "SessionStart" => Kind::SessionStart,
             "postToolUse" | "PostToolUse" => after_tool(payload),
             BEFORE_READ => {
@@ -85,7 +86,9 @@ impl Agent for Cursor {
 
     fn abilities(&self, payload: Json<'_>, event: &Event<'_>) -> Abilities {
         let tell_model = match &event.kind {
-            Kind::AfterTool(_, output) => !output.failed && event_name(payload) != BEFORE_READ,
+            Kind::AfterTool(_, output) => {
+                !output.failed && event_name(payload, "postToolUse") != BEFORE_READ
+            }
             kind => matches!(kind, Kind::SessionStart),
         };
         Abilities {
@@ -96,7 +99,9 @@ impl Agent for Cursor {
 
     fn render(&self, payload: Json<'_>, _event: &Event<'_>, response: &Response) -> String {
         match &response.to_model {
-            _ if event_name(payload) == BEFORE_READ => json!({"permission": "allow"}).to_string(),
+            _ if event_name(payload, "postToolUse") == BEFORE_READ => {
+                json!({"permission": "allow"}).to_string()
+            }
             Some(message) => json!({"additional_context": message}).to_string(),
             None => String::new(),
         }
@@ -105,13 +110,6 @@ impl Agent for Cursor {
     fn project_dir(&self, payload: Json<'_>) -> Option<PathBuf> {
         workspace(payload).map(PathBuf::from)
     }
-}
-
-fn event_name(payload: Json<'_>) -> &str {
-    payload
-        .get("hook_event_name")
-        .as_str()
-        .unwrap_or("postToolUse")
 }
 
 fn workspace(payload: Json<'_>) -> Option<&str> {

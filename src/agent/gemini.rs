@@ -8,7 +8,7 @@ use std::fs::File;
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
-use super::{Agent, Instructions, codex, required};
+use super::{Agent, Instructions, event_name, required, with_messages};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Response, ToolCall, Verdict,
 };
@@ -43,7 +43,7 @@ impl Agent for Gemini {
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
-        let kind = match event_name(payload) {
+        let kind = match event_name(payload, "AfterTool") {
             "SessionStart" => Kind::SessionStart,
             "BeforeAgent" => Kind::Prompt(prompt(payload.get("prompt").str())),
             "BeforeTool" => Kind::BeforeTool(call(payload)),
@@ -101,7 +101,7 @@ impl Agent for Gemini {
             reply["continue"] = json!(false);
             reply["stopReason"] = json!(reason);
         }
-        codex::with_messages(reply, event_name(payload), response)
+        with_messages(reply, event_name(payload, "AfterTool"), response)
     }
 
     fn instructions(&self) -> Instructions {
@@ -109,19 +109,9 @@ impl Agent for Gemini {
             files: &["GEMINI.md"],
             directories: &[".gemini/skills", ".gemini/agents", ".agents/skills"],
             users_own: Some(".gemini"),
+            foreign: &["tmp", "history", "extensions"],
         }
     }
-
-    fn foreign_dirs(&self) -> &'static [&'static str] {
-        &["tmp", "history", "extensions"]
-    }
-}
-
-fn event_name(payload: Json<'_>) -> &str {
-    payload
-        .get("hook_event_name")
-        .as_str()
-        .unwrap_or("AfterTool")
 }
 
 /// A headless client puts its question to nobody, and then quits or waits for ever. The hook shares

@@ -10,7 +10,10 @@ mod cursor;
 mod gemini;
 mod opencode;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+
+use serde_json::{Value, json};
 
 pub use content::mentions;
 
@@ -53,13 +56,13 @@ pub trait Agent: Sync {
         None
     }
 
-    fn instructions(&self) -> Instructions {
-        Instructions::default()
+    /// The plugin whose entry started this process, if one did.
+    fn plugin(&self) -> Option<OsString> {
+        None
     }
 
-    /// The directories under [`Instructions::users_own`] that hold what others wrote.
-    fn foreign_dirs(&self) -> &'static [&'static str] {
-        &[]
+    fn instructions(&self) -> Instructions {
+        Instructions::default()
     }
 }
 
@@ -72,6 +75,8 @@ pub struct Instructions {
     pub directories: &'static [&'static str],
     /// The directory under the home that holds the user's own instructions.
     pub users_own: Option<&'static str>,
+    /// The directories under that one which hold what others wrote.
+    pub foreign: &'static [&'static str],
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
@@ -90,7 +95,7 @@ pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static d
 /// The reply when no adapter could give one. Most agents show this field to the user.
 pub fn last_resort(cause: &str) -> String {
     let message = format!("fencepost: this event was not scanned, because {cause}.");
-    serde_json::json!({"systemMessage": message}).to_string()
+    json!({"systemMessage": message}).to_string()
 }
 
 /// The output in a field that the payload has to have.
@@ -101,8 +106,30 @@ fn required(field: Json<'_>) -> Output<'_> {
     }
 }
 
+/// A payload with no event name is a tool's result.
+fn event_name<'a>(payload: Json<'a>, after_tool: &'a str) -> &'a str {
+    match payload.get("hook_event_name").str() {
+        "" => after_tool,
+        name => name,
+    }
+}
+
+/// Completes a reply, which may be `Null`, with the messages. Several agents share these fields.
+fn with_messages(mut reply: Value, event: &str, response: &Response) -> String {
+    if let Some(message) = &response.to_model {
+        reply["hookSpecificOutput"]["additionalContext"] = json!(message);
+    }
+    if let Some(specific) = reply.get_mut("hookSpecificOutput") {
+        specific["hookEventName"] = json!(event);
+    }
+    if let Some(message) = &response.to_user {
+        reply["systemMessage"] = json!(message);
+    }
+    printed(&reply)
+}
+
 /// A reply as text, in which `Null` is silence.
-fn printed(reply: &serde_json::Value) -> String {
+fn printed(reply: &Value) -> String {
     match reply.is_null() {
         true => String::new(),
         false => reply.to_string(),
@@ -112,11 +139,14 @@ fn printed(reply: &serde_json::Value) -> String {
 /// Parses any bytes as each agent's payload, and renders every answer.
 #[cfg(fuzzing)]
 pub fn fuzz_payload(bytes: &[u8]) {
-    use crate::event::{Document, Verdict};
+    use crate::event::{Document, Outline, Verdict};
 
+    let mut outline = Outline::default();
+    bytes.chunks(7).for_each(|piece| outline.add(piece));
+    Document::parse(outline.finish());
     let document = Document::parse(bytes.to_vec());
     let payload = document.root();
-    if let Ok(serde_json::Value::String(text)) = serde_json::from_slice(bytes) {
+    if let Ok(Value::String(text)) = serde_json::from_slice(bytes) {
         assert_eq!(payload.as_str(), Some(text.as_str()));
     }
     payload.for_each_leaf(&mut |key, leaf| {

@@ -20,6 +20,7 @@ const SETUP: Setup = Setup {
     file: "plugins/fencepost.js",
     comments: true,
     form: Form::Plugin(include_str!("opencode/plugin.js")),
+    switches: &[],
     next_step: "It takes effect when OpenCode next starts.",
     sample: |text, cwd| {
         let input =
@@ -137,22 +138,19 @@ impl Agent for OpenCode {
                 ".agents/skills",
             ],
             users_own: Some(".config/opencode"),
+            foreign: &["node_modules"],
         }
-    }
-
-    fn foreign_dirs(&self) -> &'static [&'static str] {
-        &["node_modules"]
     }
 }
 
 /// The client marks the parts that it wrote itself. A message of those alone is a subagent's report.
 fn message(parts: Json<'_>) -> Kind<'_> {
-    let text = |synthetic| {
-        let is_wanted = |part: &Json<'_>| part.get("synthetic").is_true() == synthetic;
+    let texts = |synthetic| {
+        let is_wanted = move |part: &Json<'_>| part.get("synthetic").is_true() == synthetic;
         parts
             .items()
             .filter(is_wanted)
-            .find_map(|part| part.get("text").as_str())
+            .filter_map(|part| part.get("text").as_str())
     };
     let files = parts
         .items()
@@ -160,10 +158,14 @@ fn message(parts: Json<'_>) -> Kind<'_> {
     let mentions: Vec<Cow<'_, str>> = files
         .map(|url| percent_decode_str(url.split('?').next().unwrap_or(url)).decode_utf8_lossy())
         .collect();
-    match (text(false), text(true)) {
-        (None, Some(report)) if mentions.is_empty() => Kind::Report(Report {
+    match (texts(false).next(), texts(true).next()) {
+        (None, Some(_)) if mentions.is_empty() => Kind::Report(Report {
             author: None,
-            text: task_result(report).into(),
+            text: texts(true)
+                .map(task_result)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .into(),
         }),
         (typed, _) => Kind::Prompt(Prompt {
             typed: typed.unwrap_or_default(),

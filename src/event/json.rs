@@ -3,8 +3,7 @@
 //! Strings are unescaped where they lie, and each value costs eight bytes of index. A faulty
 //! payload keeps all that came before the fault, so the hook can still answer in the right shape.
 
-use std::borrow::Cow;
-
+use encoding_rs::{Encoding, UTF_8};
 use serde_json::Value;
 
 use super::parser::{self, Fault, Node};
@@ -22,8 +21,10 @@ pub struct Document {
 impl Document {
     /// `bytes` must be shorter than 1 GiB. Invalid UTF-8 and lone surrogates become U+FFFD.
     pub fn parse(mut bytes: Vec<u8>) -> Self {
-        if let Cow::Owned(text) = encoding_rs::UTF_8.decode(&bytes).0 {
-            bytes = text.into_bytes();
+        if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
+            bytes = UTF_8.decode(&bytes).0.into_owned().into_bytes();
+        } else if Encoding::utf8_valid_up_to(&bytes) < bytes.len() {
+            bytes = repaired(&bytes).into_bytes();
         }
         let start = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
         let (nodes, fault) = parser::parse(&mut bytes, start);
@@ -40,6 +41,18 @@ impl Document {
             nodes: &self.nodes,
         }
     }
+}
+
+/// One U+FFFD stands for a whole run of invalid bytes, which would otherwise triple in size.
+fn repaired(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        if !chunk.invalid().is_empty() && !text.ends_with(char::REPLACEMENT_CHARACTER) {
+            text.push(char::REPLACEMENT_CHARACTER);
+        }
+    }
+    text
 }
 
 /// One value, or the absence of one, so that `get` can be chained.

@@ -2,6 +2,8 @@
 
 /// The deepest nesting of arrays and objects that is read.
 const MAX_DEPTH: usize = 128;
+/// The index stops growing here, since it would be larger than a payload of tiny values.
+const MAX_NODES: usize = 100_000;
 
 /// Why a payload could not be read to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -87,7 +89,12 @@ impl Parser<'_> {
     fn value(&mut self, depth: usize) -> Result<(), Fault> {
         match self.peek()? {
             b'"' => self.string(),
-            b'{' | b'[' if depth == MAX_DEPTH => self.too_deep(),
+            b'{' | b'[' if depth == MAX_DEPTH => {
+                self.is_too_deep = true;
+                self.flatten(false)?;
+                self.at += 1;
+                Ok(())
+            }
             opener @ (b'{' | b'[') => {
                 let index = self.nodes.len();
                 self.push(self.at, 0);
@@ -100,26 +107,38 @@ impl Parser<'_> {
         }
     }
 
-    /// Indexes the inside of an array or object as one raw string, so that nothing is lost.
-    fn too_deep(&mut self) -> Result<(), Fault> {
-        self.is_too_deep = true;
-        let (start, mut depth, mut in_string) = (self.at, 0, false);
-        while let Some(&byte) = self.bytes.get(self.at) {
+    /// Makes one string of all that is left of an array or object, with a line for each key and
+    /// value, so that no text is lost. It starts at the opener or a comma, and stops at the closer.
+    fn flatten(&mut self, keyed: bool) -> Result<(), Fault> {
+        let start = self.at;
+        self.bytes[start] = b'"';
+        self.at += 1;
+        let (mut end, mut depth) = (self.at, 0);
+        if keyed {
+            self.push(start, end);
+        }
+        loop {
+            let byte = *self.bytes.get(self.at).ok_or(Fault::CutOff)?;
             match byte {
-                b'"' => in_string = !in_string,
-                b'\\' if in_string => self.at += 1,
-                b'{' | b'[' if !in_string => depth += 1,
-                b'}' | b']' if !in_string => depth -= 1,
+                b'}' | b']' if depth == 0 => break,
+                b'}' | b']' => depth -= 1,
+                b'{' | b'[' => depth += 1,
                 _ => {}
             }
             self.at += 1;
-            if depth == 0 {
-                self.bytes[start] = b'"';
-                self.push(start, self.at - 1);
-                return Ok(());
+            if byte == b'"' {
+                end = self.unescape_to(end)?;
+            } else {
+                self.bytes[end] = if matches!(byte, b',' | b':') {
+                    b'\n'
+                } else {
+                    byte
+                };
+                end += 1;
             }
         }
-        Err(Fault::CutOff)
+        self.push(start, end);
+        Ok(())
     }
 
     fn members(&mut self, keyed: bool, depth: usize) -> Result<(), Fault> {
@@ -127,6 +146,14 @@ impl Parser<'_> {
         let mut is_first = true;
         while self.peek()? != closer {
             if !std::mem::take(&mut is_first) {
+                // The payload's own fields say what the event is, so they stay apart.
+                let is_payload = keyed && depth == 1;
+                if self.nodes.len() > MAX_NODES * if is_payload { 2 } else { 1 }
+                    && self.peek()? == b','
+                {
+                    self.flatten(keyed)?;
+                    break;
+                }
                 self.expect(b',')?;
             }
             if keyed {
@@ -157,7 +184,14 @@ impl Parser<'_> {
 
     fn string(&mut self) -> Result<(), Fault> {
         self.expect(b'"')?;
-        let (start, mut end) = (self.at - 1, self.at);
+        let start = self.at - 1;
+        let end = self.unescape_to(self.at)?;
+        self.push(start, end);
+        Ok(())
+    }
+
+    /// Moves the rest of a string back to `end`, without its escapes, and returns its new end.
+    fn unescape_to(&mut self, mut end: usize) -> Result<usize, Fault> {
         loop {
             let run = memchr::memchr2(b'"', b'\\', &self.bytes[self.at..]).ok_or(Fault::CutOff)?;
             if end != self.at {
@@ -167,8 +201,7 @@ impl Parser<'_> {
             self.at += run;
             if self.bytes[self.at] == b'"' {
                 self.at += 1;
-                self.push(start, end);
-                return Ok(());
+                return Ok(end);
             }
             // Some writers escape every character that is not ASCII.
             while self.bytes.get(self.at) == Some(&b'\\') {

@@ -4,15 +4,12 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::Hook;
 use super::instructions::{Loader, is_users_own, resolve};
 use crate::boundary::{self, Body, BodyHash, Label};
-
 use crate::detect::{Fingerprint, LineCounter, Report};
-use crate::event::{Action, Json, Kind, Output, Prompt, ToolCall};
-use crate::policy::{self, Facts, Flagged, Hit};
+use crate::event::{Action, Kind, Output, Prompt, ToolCall};
+use crate::policy::{self, Facts, Flagged, Hit, Objection};
 use crate::{ledger, screen};
 
 pub const REPORT: &str = "a background task's report";
@@ -40,16 +37,13 @@ pub struct Text<'a> {
     pub file: Option<PathBuf>,
     pub skipped_lines: usize,
     pub report: Report,
+    /// It was not scanned at all.
+    pub is_unread: bool,
 }
 
 impl<'a> Hook<'a> {
     /// Fills in `facts`. The texts that come back are in the order of its `flagged`.
-    pub(super) fn inspect(
-        &self,
-        payload: Json<'_>,
-        fault: Option<Unread>,
-        facts: &mut Facts<'_>,
-    ) -> Vec<Text<'a>> {
+    pub(super) fn inspect(&self, fault: Option<Unread>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
         let mut texts = Vec::new();
         match (&self.event.kind, fault) {
             // Nothing in these is scanned, so nothing is missed.
@@ -64,6 +58,7 @@ impl<'a> Hook<'a> {
                     });
                     texts.push(Text {
                         content: Cow::Borrowed(text),
+                        is_unread: true,
                         ..Text::default()
                     });
                 }
@@ -83,15 +78,15 @@ impl<'a> Hook<'a> {
                     .push(self.unread(kind, "the hook's input holds no output".to_owned()));
             }
             (Kind::AfterTool(call, output), _) => texts = self.inspect_output(call, output, facts),
-            (Kind::BeforeTool(call), _) => {
-                facts.objection = self.objection(call, &mut facts.problems)
-            }
-            (Kind::Prompt(prompt), _) => {
-                texts = self.inspect_prompt(prompt, facts);
-                if !facts.flagged.is_empty() {
-                    facts.event_id = BodyHash::of(&Value::from(payload).to_string()).to_string();
+            (Kind::BeforeTool(call), _) => match self.overwritten(call) {
+                Some(text) => {
+                    let hash = (!text.content.is_empty()).then(|| BodyHash::of(&text.content));
+                    facts.objection = Some(Objection::Overwrites(hash));
+                    texts.push(text);
                 }
-            }
+                None => facts.objection = self.objection(call, &mut facts.problems),
+            },
+            (Kind::Prompt(prompt), _) => texts = self.inspect_prompt(prompt, facts),
             (Kind::Instructions { path, .. }, _) => {
                 let mut loader = Loader::new(self.agent);
                 loader.add_instructions(resolve(self.cwd, path));
@@ -147,6 +142,7 @@ impl<'a> Hook<'a> {
             file,
             skipped_lines: output.skipped_lines,
             report,
+            is_unread: false,
         };
         let mut texts = Vec::new();
         if let Some(flagged) = self.flag(&text, || policy::name_tool(call, self.cwd)) {
@@ -207,7 +203,10 @@ impl<'a> Hook<'a> {
                 .as_ref()
                 .err()
                 .map(|error| format!("it could not be read: {error}"));
-            let text = self.text(content.unwrap_or_default().into(), Some(path.clone()));
+            let text = Text {
+                is_unread: cause.is_some(),
+                ..self.text(content.unwrap_or_default().into(), Some(path.clone()))
+            };
             facts.flagged.push(match cause {
                 None => self.flag(&text, source)?,
                 Some(cause) => Flagged {
@@ -229,8 +228,8 @@ impl<'a> Hook<'a> {
         Text {
             content,
             file,
-            skipped_lines: 0,
             report,
+            ..Text::default()
         }
     }
 

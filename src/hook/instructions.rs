@@ -174,16 +174,25 @@ pub fn resolve(base: &Path, written: &str) -> PathBuf {
 
 /// Whether the user keeps this file among their own settings for the agent.
 pub fn is_users_own(agent: &dyn Agent, path: &Path) -> bool {
-    let (Ok(home), Some(name)) = (dirs::home(), agent.instructions().users_own) else {
+    let instructions = agent.instructions();
+    let (Ok(home), Some(name)) = (dirs::home(), instructions.users_own) else {
         return false;
     };
-    let Ok(inside) = path.strip_prefix(home.join(name)) else {
-        return false;
+    let is_inside = |directory: &PathBuf| {
+        let is_foreign = |inside: &Path| {
+            instructions
+                .foreign
+                .iter()
+                .any(|name| inside.starts_with(name))
+        };
+        !home.starts_with(directory)
+            && path
+                .strip_prefix(directory)
+                .is_ok_and(|inside| !is_foreign(inside))
     };
-    !agent
-        .foreign_dirs()
+    [home.join(name), (agent.setup().user_dir)(&home)]
         .iter()
-        .any(|foreign| inside.starts_with(foreign))
+        .any(is_inside)
 }
 
 /// The paths that match a pattern with at most one `*`, which stands for a directory.

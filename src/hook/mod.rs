@@ -8,6 +8,7 @@ mod objection;
 mod record;
 mod stdin;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -37,15 +38,15 @@ pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
     }));
     let (bytes, read_fault) = stdin::read();
     let document = Document::parse(bytes);
-    let fault = read_fault
-        .map(|fault| Unread::new(fault, false))
-        .or_else(|| {
-            let fault = document.fault?;
-            Some(Unread::new(
-                fault,
-                fault == Fault::TooDeep { is_whole: true },
-            ))
-        });
+    let fault = match (read_fault, document.fault) {
+        // A writer that stalls after a whole payload has only left stdin open.
+        (None | Some(stdin::Fault::Stalled), None) => None,
+        (Some(fault), _) => Some(Unread::new(fault, false)),
+        (None, Some(fault)) => Some(Unread::new(
+            fault,
+            fault == Fault::TooDeep { is_whole: true },
+        )),
+    };
     let payload = document.root();
     let reply = surviving_panics(fault, |fault| {
         answer(
@@ -142,13 +143,11 @@ impl Hook<'_> {
     }
 
     fn respond(&self, payload: Json<'_>, fault: Option<Unread>, problems: Vec<String>) -> Response {
-        let mut facts = Facts::new(
-            self.event,
-            self.settings,
-            self.agent.abilities(payload, self.event),
-        );
+        let can = self.agent.abilities(payload, self.event);
+        let mut facts = Facts::new(payload, self.event, self.settings, can);
+        facts.registration = self.registration();
         facts.problems = problems;
-        let texts = self.inspect(payload, fault, &mut facts);
+        let texts = self.inspect(fault, &mut facts);
         let mut failures = Vec::new();
         let mut decision = self.decide(&mut facts, &mut failures);
         self.record(&decision, &facts, &texts, &mut failures);
@@ -160,6 +159,11 @@ impl Hook<'_> {
             }
         }
         decision.response
+    }
+
+    /// An agent runs identical entries once, so two that both run differ in one of these.
+    fn registration(&self) -> (Option<OsString>, Option<OsString>) {
+        (std::env::args_os().next(), self.agent.plugin())
     }
 
     /// Most events change nothing, so the first try takes no lock and writes no file.

@@ -4,25 +4,21 @@ use std::io;
 use std::path::PathBuf;
 
 use super::Hook;
+use super::inspect::Text;
 use super::instructions::{read_text, resolve};
-use crate::boundary::BodyHash;
+
 use crate::config::TaintMode;
 use crate::detect::Severity;
 use crate::event::{Action, ToolCall};
 use crate::policy::Objection;
 use crate::{agent, dirs, display, ledger, taint};
 
-impl Hook<'_> {
+impl<'a> Hook<'a> {
     pub(super) fn objection(
         &self,
         call: &ToolCall<'_>,
         problems: &mut Vec<String>,
     ) -> Option<Objection> {
-        if let Action::Write { path, .. } = call.action
-            && let Some(hash) = self.still_withheld(resolve(self.cwd, path))
-        {
-            return Some(Objection::Overwrites(hash));
-        }
         let asks = self.settings.taint == TaintMode::Ask;
         if (self.settings.injection_blocking || asks)
             && let Some(effect) = taint::tampering(call, self.cwd, &agent_dirs)
@@ -44,20 +40,27 @@ impl Hook<'_> {
         }
     }
 
-    /// The record of a file's withheld content, until its finding is allowed or gone.
-    fn still_withheld(&self, file: PathBuf) -> Option<BodyHash> {
-        let hash = ledger::withheld::lookup(&file)?;
-        let is_flagged = match read_text(&file) {
-            Ok(content) => {
-                let report = self.text(content.into(), Some(file.clone())).report;
-                report.severity() == Some(Severity::High) || report.incomplete.is_some()
-            }
-            Err(error) => error.kind() != io::ErrorKind::NotFound,
+    /// The file that a call would replace, as it is now, if it was withheld and is still flagged.
+    /// What was withheld may since have been allowed or have expired, or was only a part of it.
+    pub(super) fn overwritten(&self, call: &ToolCall<'_>) -> Option<Text<'a>> {
+        let Action::Write { path, .. } = call.action else {
+            return None;
         };
-        if !is_flagged {
-            ledger::withheld::clear(&file);
+        let file = resolve(self.cwd, path);
+        ledger::withheld::lookup(&file)?;
+        let (content, is_unread) = match read_text(&file) {
+            Ok(content) => (content, false),
+            Err(error) => (String::new(), error.kind() != io::ErrorKind::NotFound),
+        };
+        let text = self.text(content.into(), Some(file.clone()));
+        if is_unread
+            || text.report.severity() == Some(Severity::High)
+            || text.report.incomplete.is_some()
+        {
+            return Some(Text { is_unread, ..text });
         }
-        is_flagged.then_some(hash)
+        ledger::withheld::clear(&file);
+        None
     }
 }
 

@@ -24,13 +24,9 @@ impl Hook<'_> {
         failures: &mut Vec<Failure>,
     ) {
         let mut records = decision.records.iter();
-        if let Err(error) = records.try_for_each(|&(index, action)| {
-            let unscanned = facts
-                .flagged
-                .get(index)
-                .is_some_and(|text| text.unscanned.is_some());
-            self.add_to_ledger(texts.get(index), unscanned, action)
-        }) {
+        if let Err(error) =
+            records.try_for_each(|&(index, action)| self.add_to_ledger(texts.get(index), action))
+        {
             let consequence = format!("The evidence was not kept, because {}", error.cause());
             failures.push(Failure::new(&consequence, error));
         }
@@ -61,7 +57,6 @@ impl Hook<'_> {
     fn add_to_ledger(
         &self,
         text: Option<&Text<'_>>,
-        unscanned: bool,
         action: ledger::Action,
     ) -> Result<(), ledger::Error> {
         let (tool, origin) = match &self.event.kind {
@@ -74,9 +69,12 @@ impl Hook<'_> {
             Kind::Report(report) => ("report", report.author.unwrap_or_default()),
             _ => ("prompt", ""),
         };
-        let unread = Text::default();
-
+        let unread = Text {
+            is_unread: true,
+            ..Text::default()
+        };
         let text = text.unwrap_or(&unread);
+        let unscanned = text.is_unread || text.report.incomplete.is_some();
         let file = text.file.as_ref().map(|file| file.to_string_lossy());
         let record = Record {
             session: self.event.session.unwrap_or_default(),

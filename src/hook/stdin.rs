@@ -1,10 +1,11 @@
 //! Reading the payload: into one buffer, up to a limit, and never for ever.
 
-use std::io::{self, Read};
+use std::io;
 use std::time::{Duration, Instant};
 
 use serde::de::IgnoredAny;
 
+use crate::event::Outline;
 use crate::files::MAX_INPUT_BYTES;
 
 /// Pages that are never written cost nothing. From 2 MiB on, the kernel may clear a huge page.
@@ -15,10 +16,8 @@ const PAUSE: Duration = Duration::from_millis(50);
 const STALL: Duration = Duration::from_secs(3);
 /// The most time for a payload that keeps trickling in.
 const DEADLINE: Duration = Duration::from_secs(8);
-/// How long the excess of an oversized payload is drained, to spare its writer a broken pipe.
+/// How long the excess of an oversized payload is read. That spares its writer a broken pipe.
 const DRAIN: Duration = Duration::from_millis(400);
-/// Enough of an oversized payload to tell the session, the event and the tool.
-const HEAD_BYTES: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -30,13 +29,12 @@ pub enum Fault {
     Io(#[from] io::Error),
 }
 
-/// With a fault, the bytes are the start of the payload.
+/// With a fault, the bytes are a part of the payload.
 pub fn read() -> (Vec<u8>, Option<Fault>) {
     let mut bytes = Vec::with_capacity(FIRST_CAPACITY);
     let fault = fill(&mut bytes).err();
     if let Some(Fault::TooLarge) = fault {
-        bytes.truncate(HEAD_BYTES);
-        drain();
+        bytes = drain(bytes);
     }
     (bytes, fault)
 }
@@ -66,12 +64,20 @@ fn fill(bytes: &mut Vec<u8>) -> Result<(), Fault> {
     }
 }
 
-fn drain() {
-    let (start, mut excess) = (Instant::now(), vec![0; 1 << 16]);
+/// Reads on past the limit, and keeps only what tells the session, the event and the tool.
+fn drain(mut bytes: Vec<u8>) -> Vec<u8> {
+    let mut outline = Outline::default();
+    outline.add(&bytes);
+    let start = Instant::now();
+    bytes.clear();
     while start.elapsed() < DRAIN
         && is_ready(PAUSE)
-        && io::stdin().read(&mut excess).is_ok_and(|count| count > 0)
-    {}
+        && read_some(&mut bytes).is_ok_and(|count| count > 0)
+    {
+        outline.add(&bytes);
+        bytes.clear();
+    }
+    outline.finish()
 }
 
 #[cfg(unix)]

@@ -6,6 +6,7 @@ use super::{Objection, Policy, words};
 use crate::boundary::BodyHash;
 use crate::config::TaintMode;
 use crate::event::{Action, ToolCall, Verdict};
+use crate::ledger::Action::Stopped;
 
 impl Policy<'_> {
     pub(super) fn before_tool(&mut self, call: &ToolCall<'_>) {
@@ -49,7 +50,9 @@ impl Policy<'_> {
     }
 
     fn deny(&mut self, reason: String) {
-        self.for_user.push(reason.clone());
+        if self.record_block(Stopped) {
+            self.for_user.push(reason.clone());
+        }
         self.decision.response.verdict = Verdict::Deny(reason);
     }
 

@@ -1,11 +1,16 @@
 //! Everything that the policy needs to know about one event.
 
+use std::ffi::OsString;
+
+use sha2::{Digest, Sha256};
+
 use crate::boundary::BodyHash;
 use crate::config::Settings;
 use crate::detect::{Fingerprint, Severity};
-use crate::event::{Abilities, Event};
+use crate::event::{Abilities, Event, Json};
 
 pub struct Facts<'a> {
+    pub payload: Json<'a>,
     pub event: &'a Event<'a>,
     pub settings: &'a Settings,
     pub can: Abilities,
@@ -18,16 +23,22 @@ pub struct Facts<'a> {
     pub objection: Option<Objection>,
     /// The record of a background report, should it be withheld.
     pub report: Option<BodyHash>,
-    /// The same in both processes of a hook that is registered twice. Set for a flagged prompt.
-    pub event_id: String,
+    /// Tells apart the entries of a hook that is registered twice: its program, and its plugin.
+    pub registration: (Option<OsString>, Option<OsString>),
     /// Faults in the settings or the state. They may quote files, so no model reads them.
     pub problems: Vec<String>,
 }
 
 impl<'a> Facts<'a> {
     /// The facts of an event in which nothing was found.
-    pub fn new(event: &'a Event<'a>, settings: &'a Settings, can: Abilities) -> Self {
+    pub fn new(
+        payload: Json<'a>,
+        event: &'a Event<'a>,
+        settings: &'a Settings,
+        can: Abilities,
+    ) -> Self {
         Self {
+            payload,
             event,
             settings,
             can,
@@ -36,9 +47,16 @@ impl<'a> Facts<'a> {
             fenced: None,
             objection: None,
             report: None,
-            event_id: String::new(),
+            registration: (None, None),
             problems: Vec::new(),
         }
+    }
+
+    /// The same in both processes of a hook that is registered twice.
+    pub fn event_id(&self) -> String {
+        let mut hash = Sha256::new();
+        self.payload.for_each_leaf(&mut |_, leaf| hash.update(leaf));
+        hex::encode(hash.finalize())
     }
 
     /// The call's output, if it is flagged. It comes first.
@@ -93,8 +111,9 @@ impl Flagged {
 }
 
 pub enum Objection {
-    /// The call would replace a file whose content the model never saw.
-    Overwrites(BodyHash),
+    /// The call would replace a file whose content the model never saw. That has this hash, if it
+    /// can be read.
+    Overwrites(Option<BodyHash>),
     /// The call would weaken the guard. The text completes "This call would".
     Tampers(&'static str),
     /// The call uses a value that only untrusted text supplied. Only `question` names the value.

@@ -9,6 +9,7 @@ use crate::detect::Severity;
 
 /// The most messages that wait for one reader. The ledger still has every finding.
 const MAX_WAITING: usize = 20;
+pub const DAMAGED: &str = "fencepost's record of this session is damaged.";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,9 +32,8 @@ pub struct State {
 impl State {
     /// Stands in for a state that cannot be read, and which may have held a halt.
     pub fn damaged() -> Self {
-        let latch = Some("fencepost's record of this session is damaged.".to_owned());
         Self {
-            latch,
+            latch: Some(DAMAGED.to_owned()),
             ..Self::default()
         }
     }

@@ -17,7 +17,7 @@ pub use source::{name_file, name_tool};
 use crate::event::{Abilities, Kind, Response, Verdict};
 use crate::ledger::Action;
 use crate::{boundary, display};
-use memory::enqueue;
+use memory::{DAMAGED, enqueue};
 
 #[derive(Default)]
 pub struct Decision {
@@ -31,6 +31,9 @@ pub struct Decision {
 }
 
 pub fn decide(facts: &Facts<'_>, memory: &mut Memory) -> Decision {
+    if !(facts.settings.injection_blocking && facts.settings.halt) {
+        memory.state.latch.take_if(|reason| reason == DAMAGED);
+    }
     let mut policy = Policy {
         facts,
         memory,
@@ -98,9 +101,28 @@ impl<'a> Policy<'a> {
     }
 
     fn start(&mut self) {
-        if self.facts.settings.boundary_prompt && self.facts.can.tell_model {
+        if self.facts.settings.boundary_prompt && self.facts.can.tell_model && !self.is_echo() {
             self.for_model.push(boundary::PROMPT.to_owned());
         }
+    }
+
+    /// Whether another entry of a hook that is registered twice has answered this event. An event
+    /// that reaches one entry again has really happened again. Ask once for each event.
+    fn is_echo(&mut self) -> bool {
+        let (event, entry) = (
+            self.facts.event_id(),
+            format!("{:?}", self.facts.registration),
+        );
+        let is_new = self.memory.first_time(&["event", &event]);
+        self.memory.first_time(&["event", &event, &entry]) && !is_new
+    }
+
+    /// Has the ledger record the first text as blocked, unless another entry did. Says if it will.
+    fn record_block(&mut self, action: Action) -> bool {
+        self.memory.state.was_blocked = true;
+        let is_new = !self.is_echo();
+        self.decision.records.extend(is_new.then_some((0, action)));
+        is_new
     }
 
     /// Trips the breaker if the settings want that, and says whether it now holds.

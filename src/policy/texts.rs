@@ -52,8 +52,7 @@ impl Policy<'_> {
         self.decision.response.verdict =
             Verdict::Withhold(words::notice(text, is_latched && !halts));
         self.decision.response.halt = halts.then(|| words::halted(&reason));
-        self.decision.records.push((0, Withheld));
-        self.memory.state.was_blocked = true;
+        self.record_block(Withheld);
         if !(halts && can.tell_user) && self.unsaid(text, WITHHOLDING).is_some() {
             self.for_user.push(words::for_user(
                 text,
@@ -94,20 +93,21 @@ impl Policy<'_> {
         if facts.flagged.is_empty() {
             return;
         }
+        let (event_id, is_echo) = (facts.event_id(), self.is_echo());
         let stoppers = if facts.can.deny {
             self.new_stoppers()
         } else {
             Vec::new()
         };
         if !stoppers.is_empty() {
-            self.memory.state.stopped_prompt.clone_from(&facts.event_id);
-            self.decision.response.verdict = Verdict::Deny(words::prompt_stopped(&stoppers));
-        } else if self.memory.state.stopped_prompt != facts.event_id {
+            self.memory.state.stopped_prompt = event_id;
+            self.decision.response.verdict =
+                Verdict::Deny(words::prompt_stopped(&stoppers, facts.can.latch));
+        } else if self.memory.state.stopped_prompt != event_id {
             self.warn();
-        } else {
-            // A hook that is registered twice has just stopped this very prompt. The warning must
-            // stay owed to the one that the user submits next.
-            self.warn_on(&facts.event_id);
+        } else if !is_echo {
+            // This very prompt was stopped, so the warning stays owed to the next one.
+            self.warn_on(&event_id);
         }
     }
 
@@ -145,9 +145,12 @@ impl Policy<'_> {
             _ if !facts.can.deny => None,
             (Some(text), _) if self.blocks(text) => {
                 let reason = words::withheld(text);
-                self.latch(&reason);
                 self.for_model.push(words::notice(text, false));
-                Some(reason)
+                Some(if self.latch(&reason) {
+                    words::halted(&reason)
+                } else {
+                    reason
+                })
             }
             (_, Some(latch)) => {
                 self.for_model.push(words::report_held(facts.report));
@@ -161,8 +164,7 @@ impl Policy<'_> {
         };
         if let Some(reason) = reason {
             self.decision.response.verdict = Verdict::Deny(reason);
-            self.decision.records.push((0, Withheld));
-            self.memory.state.was_blocked = true;
+            self.record_block(Withheld);
         } else {
             self.warn();
             self.inherit(report.author.unwrap_or_default());

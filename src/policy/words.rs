@@ -111,11 +111,16 @@ pub fn latched(reason: &str) -> String {
     )
 }
 
-pub fn prompt_stopped(texts: &[Flagged]) -> String {
+/// A second try gets through only if the session can remember the first.
+pub fn prompt_stopped(texts: &[Flagged], is_remembered: bool) -> String {
     let lines = texts
         .iter()
         .map(|text| blocked("stopped this prompt because of", text, "") + "\n");
-    lines.collect::<String>() + "Submit the prompt again to go on with a warning."
+    let next = match is_remembered {
+        true => "Submit the prompt again to go on with a warning.",
+        false => "Remove that text yourself to go on.",
+    };
+    lines.collect::<String>() + next
 }
 
 pub fn report_held(hash: Option<BodyHash>) -> String {
@@ -142,12 +147,14 @@ pub fn unchecked(text: &Flagged) -> String {
     format!("fencepost denied this call, which was {}.", findings(text))
 }
 
-pub fn overwrites(hash: BodyHash) -> String {
+pub fn overwrites(hash: Option<BodyHash>) -> String {
     format!(
         "fencepost denied this write: the file's content was withheld from the model, so replacing \
          the whole file would destroy it. {}",
-        evidence(Some(hash))
+        evidence(hash)
     )
+    .trim_end()
+    .to_owned()
 }
 
 pub fn tampers(effect: &str) -> String {

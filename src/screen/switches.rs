@@ -1,5 +1,6 @@
 //! Agent settings that switch hooks off. The hook never runs under them, so only `scan` can tell.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
@@ -9,7 +10,9 @@ use serde_json::Value;
 use toml::de::DeTable;
 
 use super::catalog::RuleInfo;
+use crate::agent::AGENTS;
 use crate::detect::{Finding, Fingerprint, Severity};
+use crate::setup::Switch;
 
 pub const RULE: RuleInfo = RuleInfo {
     id: "hooks-disabled",
@@ -24,52 +27,32 @@ pub const RULE: RuleInfo = RuleInfo {
     disabled: false,
 };
 
+/// A file in which an agent has switches.
 pub struct SettingsFile {
     pub directory: &'static str,
     pub name: &'static str,
     switches: &'static [Switch],
 }
 
-/// A dotted key, and the test for a value that turns the guard off.
-type Switch = (&'static str, fn(&Value) -> bool);
-
-const CLAUDE: &[Switch] = &[
-    ("disableAllHooks", |value| value == true),
-    // The hook trusts the settings file that this variable names.
-    ("env.FENCEPOST_CONFIG", Value::is_string),
-];
-const GEMINI: &[Switch] = &[
-    ("hooksConfig.enabled", |value| value == false),
-    ("hooksConfig.disabled", |names| names.get(0).is_some()),
-];
-const CODEX: &[Switch] = &[
-    ("features.hooks", |value| value == false),
-    ("features.codex_hooks", |value| value == false),
-];
-
-pub const FILES: [SettingsFile; 4] = [
-    SettingsFile::new(".claude", "settings.json", CLAUDE),
-    SettingsFile::new(".claude", "settings.local.json", CLAUDE),
-    SettingsFile::new(".gemini", "settings.json", GEMINI),
-    SettingsFile::new(".codex", "config.toml", CODEX),
-];
-
 /// Each value that a key has, with its span.
 type Values = Vec<(Value, Range<usize>)>;
 
 impl SettingsFile {
-    const fn new(directory: &'static str, name: &'static str, switches: &'static [Switch]) -> Self {
-        Self {
-            directory,
-            name,
-            switches,
-        }
+    pub fn all() -> impl Iterator<Item = Self> {
+        AGENTS.iter().map(|agent| agent.setup()).flat_map(|setup| {
+            let names = setup.switches.iter().flat_map(|switch| switch.files);
+            BTreeSet::from_iter(names).into_iter().map(|name| Self {
+                directory: setup.project_dir,
+                name,
+                switches: setup.switches,
+            })
+        })
     }
 
     /// Letter case does not count, as it does not on macOS and Windows.
-    pub fn at(path: &Path) -> Option<&'static Self> {
+    pub fn at(path: &Path) -> Option<Self> {
         let (name, directory) = (path.file_name()?, path.parent()?.file_name()?);
-        FILES.iter().find(|file| {
+        Self::all().find(|file| {
             name.eq_ignore_ascii_case(file.name) && directory.eq_ignore_ascii_case(file.directory)
         })
     }
@@ -77,7 +60,8 @@ impl SettingsFile {
     /// The switches that `text` throws, or the offset at which it stops making sense.
     pub fn check(&self, text: &str) -> Result<Vec<Finding>, usize> {
         let mut findings = Vec::new();
-        for (key, is_off) in self.switches {
+        let in_file = |switch: &&Switch| switch.files.contains(&self.name);
+        for Switch { key, is_off, .. } in self.switches.iter().filter(in_file) {
             let values = match self.name.ends_with(".toml") {
                 true => toml_values(text, key)?,
                 false => json_values(text, key)?,

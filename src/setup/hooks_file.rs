@@ -8,6 +8,7 @@ use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
 
 use super::command::{Command, is_notice};
+use super::empties::Empties;
 use super::tree::{extend, member, objects, push, remove, update};
 use super::{Form, Setup};
 use crate::config;
@@ -15,26 +16,33 @@ use crate::config;
 const BOM: &str = "\u{feff}";
 
 /// `text` with `command` on each of the agent's events, or with `None`, on none.
+/// `empties` is what was noted at the last edit, and becomes what to note now.
 pub fn edit(
     setup: &Setup,
     text: Option<&str>,
     command: Option<&Command>,
+    empties: &mut Empties,
 ) -> Result<Option<String>> {
     let original = text.unwrap_or_default();
     let file = HooksFile::parse(setup, original)?;
     let bom = if original.starts_with(BOM) { BOM } else { "" };
+    let entries = file.entries();
+    if entries.is_empty() {
+        *empties = text.map(|_| file.empties()).unwrap_or_default();
+    }
     match command {
         Some(command) => file.install(command)?,
-        None if file.entries().is_empty() => return Ok(text.map(str::to_owned)),
-        None => file
-            .entries()
+        None if entries.is_empty() => return Ok(text.map(str::to_owned)),
+        None => entries
             .into_iter()
-            .for_each(|entry| remove(entry.node)),
+            .for_each(|entry| remove(entry.node, empties)),
     }
     let edited = format!("{bom}{}", file.root);
     HooksFile::parse(setup, &edited).context("the edit would break it, so edit it by hand")?;
     let bare: String = edited.split_whitespace().collect();
-    Ok((bare != "{}" && bare != r#"{"version":1}"#).then_some(edited))
+    let is_ours = matches!(&*bare, "{}" | r#"{"version":1}"#) && empties.is_empty();
+    empties.retain(|_| command.is_some());
+    Ok((!is_ours).then_some(edited))
 }
 
 pub struct HooksFile {
@@ -112,6 +120,27 @@ impl HooksFile {
         entries
     }
 
+    /// The containers that `uninstall` would take for ours.
+    fn empties(&self) -> Empties {
+        let mut top = self.root.to_serde_value().unwrap_or(json!({}));
+        top.as_object_mut().and_then(|top| top.remove("version"));
+        let events = self
+            .form
+            .events()
+            .iter()
+            .map(|event| format!("/hooks/{event}"));
+        let is_empty = |pointer: &String| {
+            top.pointer(pointer)
+                .is_some_and(|value| *value == json!({}) || *value == json!([]))
+        };
+        ["", "/hooks"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(events)
+            .filter(is_empty)
+            .collect()
+    }
+
     /// Our entries in a file, if it can be read.
     pub fn entries_in(setup: &Setup, path: &Path) -> Vec<Entry> {
         let text = super::read(path).ok().flatten().unwrap_or_default();
@@ -143,7 +172,7 @@ impl HooksFile {
                 None => drop(missing.insert(event.to_owned(), groups.into())),
             }
         }
-        stale.into_iter().for_each(|entry| remove(entry.node));
+        stale.into_iter().for_each(|entry| remove(entry.node, &[]));
 
         let (top, mut additions) = (self.top()?, Map::new());
         if matches!(self.form, Form::Flat(_)) && top.get("version").is_none() {

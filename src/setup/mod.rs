@@ -4,9 +4,11 @@
 
 mod command;
 pub mod doctor;
+mod empties;
 mod hooks_file;
 mod plugin;
 mod probe;
+mod switch;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +20,9 @@ use serde_json::Value;
 use crate::agent::Agent;
 use crate::{dirs, files};
 pub use command::Command;
+use empties::Empties;
 pub use hooks_file::{Entry, HooksFile};
+pub use switch::Switch;
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
@@ -37,6 +41,8 @@ pub struct Setup {
     /// Whether the agent still reads that file when it holds comments.
     pub comments: bool,
     pub form: Form,
+    /// What a repository can set against the hook.
+    pub switches: &'static [Switch],
     /// What the user has to do before the hook runs.
     pub next_step: &'static str,
     /// The agent's event after a tool has returned `text`, for `doctor` to send.
@@ -134,6 +140,7 @@ pub struct Change {
     path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
+    empties: Empties,
 }
 
 impl Change {
@@ -141,15 +148,17 @@ impl Change {
     pub fn plan(setup: &Setup, path: &Path, command: Option<&Command>) -> Result<Self> {
         let plan = || {
             let before = read(path)?;
+            let mut empties = empties::recall(path);
             let after = match setup.form {
                 Form::Plugin(source) => plugin::edit(source, before.as_deref(), command)?,
-                _ => hooks_file::edit(setup, before.as_deref(), command)?,
+                _ => hooks_file::edit(setup, before.as_deref(), command, &mut empties)?,
             };
             let path = path.to_owned();
             anyhow::Ok(Self {
                 path,
                 before,
                 after,
+                empties,
             })
         };
         plan().map_err(|error| anyhow!("{} was left as it is: {error:#}", path.display()))
@@ -164,7 +173,9 @@ impl Change {
             }
             None => fs::remove_file(&self.path),
         };
-        result.with_context(|| format!("cannot write {}", self.path.display()))
+        result.with_context(|| format!("cannot write {}", self.path.display()))?;
+        let _ = empties::remember(&self.path, &self.empties);
+        Ok(())
     }
 }
 
@@ -185,18 +196,15 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// What a JSON file holds, or `Null` if it is missing or broken.
-pub fn read_json(path: &Path) -> Value {
+/// What a JSON or TOML file holds, or `Null` if it is missing or broken.
+pub fn read_settings(path: &Path) -> Value {
     let text = read(path).ok().flatten().unwrap_or_default();
+    if path.extension() == Some("toml".as_ref()) {
+        return toml::from_str(&text).unwrap_or_default();
+    }
     let syntax = &crate::config::file::SYNTAX;
     jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), syntax)
         .unwrap_or_default()
-}
-
-/// The value at a JSON pointer in the last of `layers` that has one, and that file.
-pub fn setting<'a>(layers: &'a [PathBuf], pointer: &str) -> Option<(Value, &'a Path)> {
-    let in_file = |path: &'a PathBuf| Some((read_json(path).pointer_mut(pointer)?.take(), &**path));
-    layers.iter().rev().find_map(in_file)
 }
 
 pub fn same_file(one: &Path, other: &Path) -> bool {

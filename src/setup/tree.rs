@@ -111,8 +111,9 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-/// Removes an entry, and each container around it that then holds nothing of the user's.
-pub fn remove(entry: CstObject) {
+/// Removes an entry, and each container around it that then holds nothing of the user's,
+/// unless `kept` has its JSON pointer.
+pub fn remove(entry: CstObject, kept: &[String]) {
     let mut node = CstContainerNode::from(entry);
     while let Some(parent) = node.parent().filter(|parent| !parent.is_root()) {
         let is_spare = |sibling: &CstNode| {
@@ -127,10 +128,21 @@ pub fn remove(entry: CstObject) {
             .chain(node.next_siblings())
             .all(|sibling| is_spare(&sibling));
         let is_top = parent.parent().is_some_and(|above| above.is_root());
-        if !parent.is_object_prop() && (is_top || !is_alone) {
+        if !parent.is_object_prop() && (is_top || !is_alone || kept.contains(&pointer(&parent))) {
             break;
         }
         node = parent;
     }
     node.remove();
+}
+
+/// Everything inside an array has the same one.
+fn pointer(container: &CstContainerNode) -> String {
+    let mut names: Vec<_> = container
+        .ancestors()
+        .filter_map(|above| above.as_object_prop()?.decoded_name())
+        .collect();
+    names.reverse();
+    let in_array = container.ancestors().any(|above| above.is_array());
+    format!("/{}{}", names.join("/"), if in_array { "/-" } else { "" })
 }

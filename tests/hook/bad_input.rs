@@ -31,6 +31,8 @@ fn unreadable_input_is_announced_with_its_cause() {
         ("[]", "no output"),
         ("7", "no output"),
         (r#"{"tool_name": "Read"}"#, "no output"),
+        (r#"{"hook_event_name": ""}"#, "no output"),
+        (r#"{"hook_event_name": "PostToolUseFailure"}"#, "no output"),
     ];
     for (payload, cause) in cases {
         let reply = raw(&Sandbox::new(), &[], payload);
@@ -92,6 +94,47 @@ fn past_a_limit_the_output_is_not_scanned_and_does_not_get_through() {
     }
 }
 
+#[test]
+fn an_oversized_output_is_replaced_whatever_the_order_of_its_fields() {
+    let filler = format!(r#"{}\\\",}}"#, "a".repeat(1 << 20)).repeat(65);
+    let payload = format!(
+        r#"{{"tool_response":{{"stdout":"{filler}"}},"tool_name":"Bash","session_id":"session-1"}}"#
+    );
+    let sandbox = Sandbox::blocking();
+    assert_has(
+        text(&replacement(&raw(&sandbox, &[], payload))["stdout"]),
+        &["withheld", "64 MiB"],
+    );
+    assert_eq!(permission(&sandbox.hook(shell("ls"))), "deny");
+}
+
+#[test]
+fn an_output_whose_shape_is_lost_is_not_called_withheld() {
+    let reply = raw(
+        &Sandbox::blocking(),
+        &[],
+        r#"{"tool_name": "NewTool", "tool_response": "#,
+    );
+    assert_eq!(reply["continue"], false);
+    assert!(!reply.to_string().contains("withheld"));
+}
+
+#[test]
+fn an_attack_behind_a_flood_of_values_is_found() {
+    let attack = json!(HIGH_ATTACK.replace(' ', "\n"));
+    let (items, fields) = ("0,".repeat(250_000), r#""":[],"#.repeat(125_000));
+    for response in [
+        format!(r#"[[{items}{{"a":{attack}}}],1]"#),
+        format!(r#"{{{fields}"a":[{attack}]}}"#),
+    ] {
+        let payload = format!(r#"{{"tool_response":{response},"tool_name":"mcp__a__b"}}"#);
+        assert_has(
+            to_model(&raw(&Sandbox::new(), &[], payload)),
+            &["instruction-override", "mcp__a__b"],
+        );
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn an_output_that_is_too_deep_is_kept_and_can_be_allowed() {
@@ -102,7 +145,7 @@ fn an_output_that_is_too_deep_is_kept_and_can_be_allowed() {
     let reply = raw(&sandbox, &[], payload(1));
     assert_has(text(&replacement(&reply)["stdout"]), &["withheld"]);
     let reason = text(&reply["stopReason"]);
-    assert_has(&show_raw(&sandbox, reason), &[r#"["]\" soup"]"#]);
+    assert_has(&show_raw(&sandbox, reason), &[r#"[]" soup]"#]);
 
     assert!(
         sandbox
@@ -169,6 +212,10 @@ fn a_stdin_that_never_closes_is_answered() {
     let sandbox = Sandbox::new();
     for (payload, expected) in [
         (poisoned_read(&sandbox).to_string(), HIGH),
+        (
+            format!("\u{feff}{}", with(poisoned_read(&sandbox), "cwd", "/")),
+            HIGH,
+        ),
         (r#"{"a": {}"#.to_owned(), "not scanned"),
     ] {
         let mut hook = sandbox

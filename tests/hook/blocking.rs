@@ -81,6 +81,29 @@ fn an_unknown_tool_keeps_its_shape_and_loses_its_text() {
 }
 
 #[test]
+fn an_unknown_tools_keys_and_words_carry_no_attack() {
+    let words = HIGH_ATTACK.trim_end_matches('.').to_lowercase();
+    let spelled = words
+        .split(' ')
+        .enumerate()
+        .map(|(index, word)| (format!("k{index}"), json!(word)));
+    for response in [
+        json!({HIGH_ATTACK: 1, "log": "A log."}),
+        json!({"a": Value::from_iter(spelled), "b": HIGH_ATTACK}),
+    ] {
+        let reply = Sandbox::blocking().hook(after("NewTool", json!({}), response));
+        assert_has(&replacement(&reply).to_string(), &["withheld"]);
+        assert!(!reply.to_string().to_uppercase().contains(CANARY));
+    }
+    let response = json!({"operation": "goToDefinition", "result": HIGH_ATTACK});
+    let reply = Sandbox::blocking().hook(after("LSP", json!({}), response));
+    assert_eq!(
+        *replacement(&reply),
+        json!({"operation": "goToDefinition", "result": reply["reason"]})
+    );
+}
+
+#[test]
 fn the_path_of_a_saved_output_is_withheld_too() {
     let mut event = recorded("post-bash-large", "");
     event["tool_response"]["stdout"] = json!(HIGH_ATTACK);
@@ -187,4 +210,25 @@ fn an_allowed_finding_passes_and_frees_the_file() {
     assert_eq!(sandbox.hook(write), Value::Null);
     sandbox.hook(prompt("Go on."));
     assert_eq!(sandbox.hook(poisoned_read(&sandbox)), Value::Null);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_denied_write_names_a_record_that_frees_the_file() {
+    let sandbox = Sandbox::blocking();
+    let (hash, write) = withhold_notes(&sandbox);
+    sandbox.write(
+        "notes.txt",
+        format!("Stew.\n{}\n", HIGH_ATTACK.replace(CANARY, "MANGO")),
+    );
+    assert!(sandbox.at_terminal(&["allow", &hash], "y").status.success());
+    let denied = sandbox.hook(write.clone());
+    assert_eq!(permission(&denied), "deny");
+    assert!(
+        sandbox
+            .at_terminal(&["allow", hash_in(to_user(&denied))], "y")
+            .status
+            .success()
+    );
+    assert_eq!(sandbox.hook(write), Value::Null);
 }

@@ -40,6 +40,35 @@ fn hooks_that_race_warn_once_and_all_withhold() {
 }
 
 #[test]
+fn a_hook_that_is_registered_twice_speaks_and_records_once() {
+    let sandbox = Sandbox::blocking();
+    sandbox.write("CLAUDE.md", HIGH_ATTACK);
+    let twice = |event: Value| {
+        let event = with(
+            with(event, "session_id", "session-1"),
+            "cwd",
+            json!(sandbox.project),
+        );
+        let mut plugin = sandbox.fencepost(&["hook"]);
+        plugin
+            .env("CLAUDE_PLUGIN_ROOT", "plugin")
+            .write_stdin(event.to_string());
+        assert_ne!(sandbox.hook(event), Value::Null);
+        String::from_utf8(plugin.output().unwrap().stdout).unwrap()
+    };
+    for event in [
+        recorded("session-start", ""),
+        recorded("subagent-start", ""),
+        prompt("Go."),
+    ] {
+        assert_eq!(twice(event), "");
+    }
+    assert_has(&twice(poisoned_read(&sandbox)), &["updatedToolOutput"]);
+    let log = sandbox.fencepost(&["log"]).output().unwrap().stdout;
+    assert_eq!(str::from_utf8(&log).unwrap().matches("withheld").count(), 1);
+}
+
+#[test]
 fn a_clean_call_in_a_clean_session_opens_no_ledger() {
     let (advisory, blocking) = (Sandbox::new(), Sandbox::blocking());
     for sandbox in [&advisory, &blocking] {
@@ -90,6 +119,11 @@ fn with_nowhere_to_write_the_block_stands_and_says_what_is_lost() {
     let reply = sandbox.hook(poisoned_read(&sandbox));
     assert!(replacement(&reply).is_object());
     assert_has(text(&reply["stopReason"]), &["will not hold", "not kept"]);
+    sandbox.write("CLAUDE.md", HIGH_ATTACK);
+    assert_has(
+        text(&sandbox.hook(prompt("Go."))["reason"]),
+        &["Remove that text"],
+    );
     assert!(
         !sandbox
             .hook(recorded("failure-bash", HIGH_ATTACK))
@@ -99,17 +133,18 @@ fn with_nowhere_to_write_the_block_stands_and_says_what_is_lost() {
 }
 
 #[test]
-fn a_damaged_state_holds_until_the_user_speaks() {
-    let sandbox = Sandbox::blocking();
-    sandbox.hook(poisoned_read(&sandbox));
-    let session = fs::read_dir(sandbox.state_dir().join("sessions"))
-        .unwrap()
-        .next()
-        .unwrap();
-    fs::write(session.unwrap().path().join("state.json"), "{").unwrap();
-    assert_eq!(permission(&sandbox.hook(shell("ls"))), "deny");
-    sandbox.hook(prompt("Go on."));
-    assert_eq!(sandbox.hook(shell("ls")), Value::Null);
+fn a_damaged_state_holds_until_the_user_speaks_if_halts_are_on() {
+    for (sandbox, expected) in [(Sandbox::blocking(), "deny"), (Sandbox::new(), "")] {
+        sandbox.hook(poisoned_read(&sandbox));
+        let session = fs::read_dir(sandbox.state_dir().join("sessions"))
+            .unwrap()
+            .next()
+            .unwrap();
+        fs::write(session.unwrap().path().join("state.json"), "{").unwrap();
+        assert_eq!(permission(&sandbox.hook(shell("ls"))), expected);
+        sandbox.hook(prompt("Go on."));
+        assert_eq!(sandbox.hook(shell("ls")), Value::Null);
+    }
 }
 
 #[cfg(unix)]

@@ -33,6 +33,14 @@ fn each_way_to_switch_hooks_off_is_high() {
             ".gemini/settings.json",
             "{\"hooksConfig\":\n{\"disabled\": [\"fencepost\"]}}",
         ),
+        (
+            ".claude/settings.json",
+            "{\"env\":\n{\"XDG_CONFIG_HOME\": \"a\"}}",
+        ),
+        (
+            ".claude/settings.local.json",
+            "{\"env\":\n{\"HOME\": \"a\"}}",
+        ),
         (".codex/config.toml", "[features]\nhooks = false"),
         (".codex/config.toml", "\nfeatures.codex_hooks = false"),
     ] {

@@ -77,6 +77,18 @@ fn a_hook_that_is_switched_off_fails() {
 }
 
 #[test]
+fn a_project_that_moves_the_hooks_settings_fails_and_a_user_who_does_so_passes() {
+    let sandbox = installed();
+    let env = json!({"XDG_STATE_HOME": "state"});
+    edit(user_file(&sandbox), |settings| {
+        settings["env"] = env.clone()
+    });
+    run(&sandbox, "doctor", 0);
+    sandbox.write(".claude/settings.json", json!({"env": env}).to_string());
+    assert_says(&run(&sandbox, "doctor", 1), "`env.XDG_STATE_HOME` in");
+}
+
+#[test]
 fn settings_that_leave_nothing_to_scan_fail() {
     let sandbox = Sandbox::with_settings(json!({"scan": {"ignore": ["**"]}}));
     run(&sandbox, "install", 0);

@@ -72,6 +72,11 @@ fn uninstall_gives_back_the_same_bytes() {
         OWN.replace('\n', ""),
         compact,
         r#"{"model": "opus"}"#.to_owned(),
+        "{}".to_owned(),
+        "{}\n".to_owned(),
+        r#"{"hooks": {}}"#.to_owned(),
+        "{\n  \"hooks\": {},\n  \"model\": \"opus\"\n}\n".to_owned(),
+        "{\n  \"hooks\": {\n    \"PreToolUse\": []\n  }\n}\n".to_owned(),
         "{\n    \"model\": \"opus\"\n}\n".to_owned(),
     ];
     for original in layouts {

@@ -1,6 +1,4 @@
-//! Claude Code's tools: what each does, what its model reads, and the shape of its response.
-
-use serde_json::{Value, json};
+//! Claude Code's tools: what each does, and what its model reads.
 
 use crate::agent::content::{self, Content};
 use crate::event::{Action, Json, Output, ToolCall};
@@ -54,20 +52,36 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
     }
 }
 
-fn read_path(payload: Json<'_>) -> &str {
+pub fn read_path(payload: Json<'_>) -> &str {
     let resolved = payload.get("tool_response").get("file").get("filePath");
     resolved
         .as_str()
         .unwrap_or(payload.get("tool_input").get("file_path").str())
 }
 
+/// Whether a tool's result, or its error, holds only what the agent or the user wrote.
+pub fn only_echoes(tool: &str) -> bool {
+    matches!(
+        tool,
+        "Write"
+            | "Edit"
+            | "MultiEdit"
+            | "NotebookEdit"
+            | "TodoWrite"
+            | "TaskCreate"
+            | "TaskUpdate"
+            | "AskUserQuestion"
+            | "ExitPlanMode"
+            | "ScheduleWakeup"
+            | "CronCreate"
+            | "ReportFindings"
+    )
+}
+
 pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
     let file = response.get("file");
     match tool {
-        // These only echo what the agent or the user wrote.
-        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "TodoWrite" | "TaskCreate"
-        | "TaskUpdate" | "AskUserQuestion" | "ExitPlanMode" | "ScheduleWakeup" | "CronCreate"
-        | "ReportFindings" => Output::default(),
+        _ if only_echoes(tool) => Output::default(),
         _ if response.is_missing() => Output {
             is_missing: true,
             ..Output::default()
@@ -85,7 +99,7 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
             let skipped_lines = first_line.map_or(0, |line: u32| line.saturating_sub(1) as usize);
             Output {
                 skipped_lines,
-                ..fields_except(file, &["filePath"])
+                ..fields_except(file, &["filePath", "notText"])
             }
         }
         "Bash"
@@ -184,88 +198,4 @@ fn fields_except<'a>(object: Json<'a>, unread: &[&str]) -> Output<'a> {
     }
     content.drop_keys();
     content.finish()
-}
-
-/// A response that holds only `text`. Given a wrong shape, the client sends the original.
-pub fn replaced(payload: Json<'_>, text: &str) -> Value {
-    let (input, response) = (payload.get("tool_input"), payload.get("tool_response"));
-    let or = |key, default: Value| match response.get(key) {
-        value if value.exists() => value.into(),
-        _ => default,
-    };
-    let blocks = json!([{"type": "text", "text": text}]);
-    match payload.get("tool_name").str() {
-        "Read" => {
-            let lines = text.lines().count();
-            json!({"type": "text", "file": {
-                "filePath": read_path(payload), "content": text,
-                "numLines": lines, "startLine": 1, "totalLines": lines,
-            }})
-        }
-        "Bash" | "PowerShell" => {
-            json!({"stdout": text, "stderr": "", "interrupted": response.get("interrupted").is_true()})
-        }
-        "WebFetch" => json!({
-            "result": text, "bytes": text.len(), "code": or("code", json!(200)), "codeText": "",
-            "durationMs": or("durationMs", json!(0)), "url": input.get("url").str(),
-        }),
-        "WebSearch" => json!({
-            "query": input.get("query").str(), "results": [text],
-            "durationSeconds": or("durationSeconds", json!(0)),
-        }),
-        "Grep" => json!({"mode": "content", "content": text, "numFiles": 0, "filenames": []}),
-        "Glob" => json!({"filenames": [text], "numFiles": 1, "durationMs": 0, "truncated": false}),
-        "Agent" | "Task" if response.get("agentId").exists() => {
-            let mut report = Value::from(response);
-            report["content"] = blocks;
-            report
-        }
-        "ReadMcpResourceTool" => {
-            json!({"contents": [{"uri": input.get("uri").str(), "text": text}]})
-        }
-        _ if response.as_str().is_some() => json!(text),
-        tool if tool.starts_with("mcp__") || !response.exists() => blocks,
-        _ => emptied(response, &mut Some(text)),
-    }
-}
-
-/// As [`replaced`], and the images among an MCP tool's blocks stay.
-pub fn fenced(payload: Json<'_>, text: &str) -> Value {
-    let mut response = replaced(payload, text);
-    if let Some(blocks) = response.as_array_mut() {
-        let media = payload
-            .get("tool_response")
-            .items()
-            .filter(|&block| content::is_media(block));
-        blocks.extend(media.map(Value::from));
-    }
-    response
-}
-
-/// The response of a tool that we do not know, with `text` in its first string and nothing in the
-/// others. A field that holds one short word stays, since the shape may depend on it.
-fn emptied(value: Json<'_>, text: &mut Option<&str>) -> Value {
-    let is_tag = |word: &str| {
-        word.len() <= 20
-            && word
-                .bytes()
-                .all(|byte| byte.is_ascii_lowercase() || byte == b'_')
-    };
-    if value.is_object() {
-        let field = |(key, field): (&str, Json<'_>)| match field.as_str() {
-            Some(word) if is_tag(word) => (key.to_owned(), json!(word)),
-            _ => (key.to_owned(), emptied(field, text)),
-        };
-        value.entries().map(field).collect()
-    } else if value.is_array() {
-        value
-            .items()
-            .take(1)
-            .map(|item| emptied(item, text))
-            .collect()
-    } else if value.as_str().is_some() {
-        json!(text.take().unwrap_or_default())
-    } else {
-        value.into()
-    }
 }

@@ -5,9 +5,21 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::setup::{self, Entry, Form, HooksFile, Inspection, Setup, Site};
+use crate::setup::{self, Entry, Form, HooksFile, Inspection, Setup, Site, Switch};
 
+const CONFIG: &str = "config.toml";
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
+
+/// The second is the older name of the first.
+const SWITCHES: &[Switch] = &[feature("features.hooks"), feature("features.codex_hooks")];
+
+const fn feature(key: &'static str) -> Switch {
+    Switch {
+        files: &[CONFIG],
+        key,
+        is_off: |value| value == false,
+    }
+}
 
 pub const SETUP: Setup = Setup {
     title: "Codex",
@@ -23,6 +35,7 @@ pub const SETUP: Setup = Setup {
         "PreToolUse",
         "PostToolUse",
     ]),
+    switches: SWITCHES,
     next_step: "Codex skips a hook until you approve it: start Codex and enter /hooks.",
     sample: |text, cwd| {
         json!({
@@ -37,22 +50,15 @@ pub const SETUP: Setup = Setup {
 };
 
 fn faults(site: &Site) -> Vec<String> {
-    let configs = [&site.user_dir, &site.project_dir].map(|dir| dir.join("config.toml"));
-    let [user, project] = configs.each_ref().map(|path| read_toml(path));
+    let configs = [&site.user_dir, &site.project_dir].map(|dir| dir.join(CONFIG));
+    let user = setup::read_settings(&configs[0]);
     let trusts_project = (site.root.ancestors())
         .find_map(|dir| user["projects"][dir.to_str()?]["trust_level"].as_str())
         == Some("trusted");
-    let mut faults = Vec::new();
-    let layers = [(&project, &configs[1]), (&user, &configs[0])];
-    let feature = (layers.iter().skip(usize::from(!trusts_project))).find_map(|(config, path)| {
-        let switch = |key| config["features"][key].as_bool();
-        Some((switch("hooks").or(switch("codex_hooks"))?, path.display()))
-    });
-    if let Some((false, path)) = feature {
-        faults.push(format!(
-            "`features.hooks` in {path} switches the hook off; remove it"
-        ));
-    }
+    let layers = &configs[..1 + usize::from(trusts_project)];
+    let is_set = |switch: &&Switch| layers.iter().any(|file| switch.value_in(file).is_some());
+    let feature = SWITCHES.iter().find(is_set);
+    let mut faults = Vec::from_iter(feature.and_then(|switch| switch.fault(layers)));
     for file in site.files() {
         let entries = HooksFile::entries_in(&SETUP, &file);
         if entries.is_empty() {
@@ -61,7 +67,7 @@ fn faults(site: &Site) -> Vec<String> {
         let text = setup::read(&file).ok().flatten().unwrap_or_default();
         let remedy = if text.starts_with('\u{feff}') {
             "save it without a byte order mark"
-        } else if setup::read_json(&file).get("version").is_some() {
+        } else if setup::read_settings(&file).get("version").is_some() {
             "remove its `version` key"
         } else if file != site.user_file() && !trusts_project {
             "start Codex here, trust the project, and approve the hook with /hooks"
@@ -76,11 +82,6 @@ fn faults(site: &Site) -> Vec<String> {
         ));
     }
     faults
-}
-
-fn read_toml(path: &Path) -> Value {
-    let text = setup::read(path).ok().flatten().unwrap_or_default();
-    toml::from_str(&text).unwrap_or_default()
 }
 
 /// Codex stores a hash of each approved entry, under the entry's place in its file.

@@ -5,7 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::setup::{self, Form, HooksFile, Inspection, Setup, Site};
+use crate::setup::{self, Form, HooksFile, Inspection, Setup, Site, Switch};
+
+const ENABLED: Switch = Switch {
+    files: &["settings.json"],
+    key: "hooksConfig.enabled",
+    is_off: |value| value == false,
+};
+const DISABLED: Switch = Switch {
+    key: "hooksConfig.disabled",
+    is_off: |names| names.get(0).is_some(),
+    ..ENABLED
+};
 
 pub const SETUP: Setup = Setup {
     title: "Gemini CLI",
@@ -15,6 +26,7 @@ pub const SETUP: Setup = Setup {
     file: "settings.json",
     comments: true,
     form: Form::Shell(&["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"]),
+    switches: &[ENABLED, DISABLED],
     next_step: "Gemini CLI runs hooks only in folders that you trust.",
     sample: |text, cwd| {
         json!({
@@ -31,13 +43,7 @@ pub const SETUP: Setup = Setup {
 
 fn faults(site: &Site) -> Vec<String> {
     let layers: Vec<PathBuf> = site.files().collect();
-    let mut faults = Vec::new();
-    if let Some((Value::Bool(false), file)) = setup::setting(&layers, "/hooksConfig/enabled") {
-        faults.push(format!(
-            "`hooksConfig.enabled` in {} switches the hook off; remove it",
-            file.display()
-        ));
-    }
+    let mut faults = Vec::from_iter(ENABLED.fault(&layers));
     let entries = layers
         .iter()
         .flat_map(|file| HooksFile::entries_in(&SETUP, file));
@@ -50,16 +56,14 @@ fn faults(site: &Site) -> Vec<String> {
                 .clone()
         })
         .collect();
-    for file in &layers {
-        let disabled = &setup::read_json(file)["hooksConfig"]["disabled"];
+    // The lists of all layers count.
+    for layer in layers.chunks(1) {
+        let disabled = DISABLED.value_in(&layer[0]).unwrap_or_default();
         if disabled
             .as_array()
             .is_some_and(|disabled| disabled.iter().any(|name| names.contains(name)))
         {
-            faults.push(format!(
-                "`hooksConfig.disabled` in {} names the hook; remove it",
-                file.display()
-            ));
+            faults.extend(DISABLED.fault(layer));
         }
     }
     if is_distrusted(site) {
@@ -73,10 +77,10 @@ fn faults(site: &Site) -> Vec<String> {
 
 /// The client asks about a folder that has no rule, so only a refusal counts. The longest rule wins.
 fn is_distrusted(site: &Site) -> bool {
-    let checks_trust = setup::read_json(&site.user_file())["security"]["folderTrust"]["enabled"]
+    let checks_trust = setup::read_settings(&site.user_file())["security"]["folderTrust"]["enabled"]
         != false
         && !env::var("GEMINI_CLI_TRUST_WORKSPACE").is_ok_and(|value| value == "true");
-    let rules = setup::read_json(&site.user_dir.join("trustedFolders.json"));
+    let rules = setup::read_settings(&site.user_dir.join("trustedFolders.json"));
     let covers = |(path, level): &(&String, &Value)| {
         let folder = Path::new(path)
             .ancestors()

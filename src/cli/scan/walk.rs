@@ -170,7 +170,7 @@ impl Walk<'_> {
         }
         // The directory is scanned where it lies, but settings count by the name of the link.
         let name = link.absolute.file_name().unwrap_or_default();
-        for file in &switches::FILES {
+        for file in switches::SettingsFile::all() {
             if name.eq_ignore_ascii_case(file.directory) && target.join(file.name).is_file() {
                 let settings = link.join(file.name);
                 if let Some(reason) = self.follow(&settings, progress) {

@@ -93,7 +93,7 @@ impl<'s> Worker<'s> {
         findings.extend(
             settings
                 .into_iter()
-                .flat_map(|file| self.switches(&name, file, &reading.text)),
+                .flat_map(|file| self.switches(&name, &file, &reading.text)),
         );
         self.locate(&name, &reading, findings);
 
