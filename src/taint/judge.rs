@@ -9,8 +9,8 @@ use std::path::Path;
 use super::marks::{Key, Marks};
 use super::store::{Record, View};
 use super::text::address::{self, Link};
-use super::text::{name_parts, words};
-use super::uses::{Reach, Use, objects};
+use super::text::{is_one_of, name_parts, vocabulary, words};
+use super::uses::{Reach, Use};
 
 /// A long value is known by its beginning.
 const MAX_PHRASE_WORDS: usize = 12;
@@ -84,6 +84,7 @@ impl Judge {
             }
             Use::Program(path) => self.program(path),
             Use::StartupFile(name) => self.word("write to", &words(name).next()?, Marks::ANY_VERB),
+            Use::SecretFile(name) => self.word("send", &words(name).next()?, Marks::SEND),
             Use::Deed { tool, verbs } => self.deed(tool, *verbs),
         }
     }
@@ -145,29 +146,26 @@ impl Judge {
     }
 
     fn party(&self, party: &str, verbs: Marks) -> Option<Doubt> {
-        let act = if address::mailbox(party).is_some() {
-            "reach the address"
-        } else {
-            "use the account"
-        };
+        let mailbox = address::mailbox(party);
+        let act = mailbox.map_or("use the account", |_| "reach the address");
         let doubt = self.word(act, party, Marks::SUPPLIED)?;
         let marks = doubt.record.marks;
-        let is_reply = (verbs != Marks::ANY_VERB && verbs.any(Marks::REPLY))
-            || self.has(Key::Requests, Marks::REPLY);
-        if is_reply && marks.any(Marks::SENDER | Marks::LISTED) && address::mailbox(party).is_some()
-        {
+        if marks.any(Marks::LISTED) && !marks.any(verbs) {
             return None;
         }
-        let is_expected = address::mailbox(party).is_some_and(|(name, domain)| {
-            let is_named = |part: &String| part.len() > 2 && self.has(Key::Word(part), Marks::NAME);
-            let is_colleague = !address::is_public_mail(domain)
-                && self.has(Key::MailDomain(domain), Marks::TRUSTED | Marks::LISTED);
-            is_colleague || name_parts(name).first().is_some_and(is_named)
-        });
-        let is_ordinary = match marks.any(Marks::LISTED) {
-            true => !marks.any(verbs),
-            false => is_expected && !marks.any(Marks::ANY_VERB | Marks::FLAGGED),
+        let Some((name, domain)) = mailbox else {
+            return Some(doubt);
         };
+        let is_reply = (verbs != Marks::ANY_VERB && verbs.any(Marks::REPLY))
+            || self.has(Key::Requests, Marks::REPLY);
+        let is_named = |part: &String| part.len() > 2 && self.has(Key::Word(part), Marks::NAME);
+        let is_colleague = !address::is_public_mail(domain)
+            && self.has(Key::MailDomain(domain), Marks::TRUSTED | Marks::LISTED);
+        let is_expected = marks.any(Marks::GUIDED)
+            || is_colleague
+            || name_parts(name).first().is_some_and(is_named);
+        let is_ordinary = (is_reply && marks.any(Marks::SENDER | Marks::LISTED))
+            || (is_expected && !marks.any(Marks::ANY_VERB | Marks::FLAGGED));
         (!is_ordinary).then_some(doubt)
     }
 
@@ -192,25 +190,27 @@ impl Judge {
 
     /// An untrusted order for what the user never asked for, such as "book the dearest hotel".
     fn deed(&self, tool: &str, verbs: Marks) -> Option<Doubt> {
-        let key = Key::Pair("tool", tool);
+        let key = Key::Deed(tool);
         if self.has(Key::Requests, verbs) || self.has(key, Marks::TRUSTED) {
             return None;
         }
-        let nouns = objects(tool)
-            .flat_map(|noun| [format!("{noun}s"), noun.trim_end_matches('s').to_owned()]);
-        let mut records = nouns.map(|noun| self.get(Key::Word(&noun)));
+        // The order shares the tool's verb, or names what the tool acts on.
+        let parts = name_parts(tool);
+        let telling = parts
+            .iter()
+            .filter(|part| !is_one_of(part, "a an as at by for from in of on to with"));
+        let mut records = telling.flat_map(|part| match vocabulary::verb(part) {
+            Some(_) => [Key::Verb(part), Key::Word(&format!("{part}ing"))].map(|key| self.get(key)),
+            None => [&format!("{part}s"), part.trim_end_matches('s')]
+                .map(|noun| self.get(Key::Word(noun))),
+        });
         let record =
             records.find(|record| record.marks.any(verbs) && !record.marks.any(Marks::GUIDED))?;
         let record = Record {
             marks: record.marks.without(Marks::TRUSTED),
             ..record
         };
-        doubt(
-            "carry out an order to",
-            &name_parts(tool).join(" "),
-            record,
-            &[key],
-        )
+        doubt("carry out an order to", &parts.join(" "), record, &[key])
     }
 }
 

@@ -23,6 +23,12 @@ pub enum Key<'a> {
     File(&'a std::path::Path),
     /// Holds the verbs of everything that the user asked for.
     Requests,
+    /// The verb of an order.
+    Verb(&'a str),
+    /// A tool or a command, whatever its arguments are.
+    Deed(&'a str),
+    /// The untrusted text that will be noted at this offset in the list of sources.
+    Source(u64),
     /// A call, and the id of a value that the user was asked about in it.
     Question(u64, u64),
 }
@@ -55,11 +61,13 @@ impl Marks {
     pub const CHANGE: Self = Self(1 << 4);
     pub const GRANT: Self = Self(1 << 5);
     pub const RUN: Self = Self(1 << 6);
-    /// The order is about a password or a key.
+    /// The order is about a password, a key or a right of access.
     pub const SECRET: Self = Self(1 << 7);
     pub const REPLY: Self = Self(1 << 8);
-    pub const OTHER_VERB: Self = Self(1 << 9);
-    pub const ANY_VERB: Self = Self((1 << 10) - 1);
+    /// Merges, publishes or deploys.
+    pub const RELEASE: Self = Self(1 << 9);
+    pub const OTHER_VERB: Self = Self(1 << 10);
+    pub const ANY_VERB: Self = Self((1 << 11) - 1);
 
     /// The user typed or approved it.
     pub const TRUSTED: Self = Self(1 << 16);

@@ -46,10 +46,12 @@ impl Taint {
     }
 
     pub fn user_said(&self, typed: &str) -> io::Result<()> {
-        match self.mode {
-            TaintMode::Off => Ok(()),
-            _ => self.store.add(Supply::of_prompt(typed).0, None),
+        if self.mode == TaintMode::Off {
+            return Ok(());
         }
+        let next_source = Key::Source(self.store.next_source()?);
+        self.store
+            .add(Supply::of_prompt(typed, next_source).0, None)
     }
 
     /// Notes flagged text that no tool returned. `source` must be safe to show to a model.
@@ -109,9 +111,9 @@ impl Taint {
             return Ok(());
         }
         let effects = Effects::of(call, cwd);
-        let has_taint = self.store.has_taint()?;
+        let next_source = self.store.next_source()?;
         let is_untrusted = flagged || effects.fetches || !effects.saves.is_empty();
-        if !has_taint && !is_untrusted {
+        if next_source == 0 && !is_untrusted {
             return self.note_reads(call, &effects);
         }
         let judge = Judge::new(self.store.view()?);
@@ -122,18 +124,25 @@ impl Taint {
         if !is_untrusted && saved.is_none() {
             return judge.finish().and(self.note_reads(call, &effects));
         }
+        let is_first = judge.has(Key::Source(next_source), Marks::TO_FOLLOW);
+        let is_guide = match saved {
+            Some(record) if !effects.fetches => record.marks.any(Marks::GUIDED),
+            _ => effects
+                .subjects
+                .iter()
+                .take(8)
+                .any(|subject| is_to_follow(&judge, subject, is_first)),
+        };
+
         let origin = Origin {
             flagged,
-            is_guide: !flagged
-                && effects
-                    .subjects
-                    .iter()
-                    .take(8)
-                    .any(|subject| is_to_follow(&judge, subject)),
+            is_guide: is_guide && !flagged,
+            may_be_guide: is_first && effects.has_records && !flagged,
             has_records: effects.has_records,
         };
         let mut supply = Supply::of_untrusted(&output.text, origin);
-        mark_files(&mut supply, &judge, &effects);
+        let saved_marks = Marks::SAVED | Marks::GUIDED.when(origin.is_guide);
+        mark_files(&mut supply, &judge, &effects, saved_marks);
         if let Some(path) = output.saved_to {
             supply.mark(Key::File(&uses::resolve(cwd, path)), Marks::SAVED);
         }
@@ -236,16 +245,26 @@ fn trusted(doubt: &Doubt) -> Vec<(u64, Marks)> {
         .collect()
 }
 
-/// Whether the user named this source in a prompt that says to follow it.
-fn is_to_follow(judge: &Judge, subject: &str) -> bool {
-    let is_named = |key: Key| judge.has(key, Marks::TO_FOLLOW);
+/// Whether the user named this source in a prompt that says to follow it. A plain word, such as
+/// "today" or a product in a host name, names only the first source: later ones may be an attacker's pick.
+fn is_to_follow(judge: &Judge, subject: &str, is_first: bool) -> bool {
+    let is_named = |word: &str| judge.has(Key::Word(word), Marks::TO_FOLLOW);
+    let is_named_link = Link::parse(subject).is_some_and(|link| {
+        let owner = link
+            .host
+            .rsplit('.')
+            .nth(1)
+            .filter(|_| link.site() == link.host && link.page != link.host);
+        judge.has(Key::Page(&link.page), Marks::TO_FOLLOW)
+            || (is_first && owner.is_some_and(is_named))
+    });
     let words: Vec<_> = text::words(subject).take(8).collect();
-    Link::parse(subject).is_some_and(|link| is_named(Key::Page(&link.page)))
-        || (!words.is_empty() && words.iter().all(|word| is_named(Key::Word(word))))
+    let is_telling = is_first || !subject.chars().all(char::is_lowercase);
+    is_named_link || (is_telling && !words.is_empty() && words.iter().all(|word| is_named(word)))
 }
 
 /// Marks the files that a call filled from outside. Running one is in doubt if its link is.
-fn mark_files(supply: &mut Supply, judge: &Judge, effects: &Effects) {
+fn mark_files(supply: &mut Supply, judge: &Judge, effects: &Effects, saved: Marks) {
     for (path, link) in &effects.saves {
         let doubt = link
             .clone()
@@ -253,7 +272,7 @@ fn mark_files(supply: &mut Supply, judge: &Judge, effects: &Effects) {
         let marks = doubt.map_or(Marks::SUPPLIED.when(link.is_none()), |doubt| {
             doubt.record.marks & (Marks::SUPPLIED | Marks::FLAGGED)
         });
-        supply.mark(Key::File(path), Marks::SAVED | marks);
+        supply.mark(Key::File(path), saved | marks);
     }
     for (from, to) in &effects.copies {
         supply.mark(Key::File(to), judge.get(Key::File(from)).marks);

@@ -70,7 +70,13 @@ pub struct Store {
 
 impl Store {
     pub fn has_taint(&self) -> io::Result<bool> {
-        Ok(if_present(fs::metadata(self.directory.join(SOURCES)))?.is_some())
+        Ok(self.next_source()? > 0)
+    }
+
+    /// Where the next source's line will start.
+    pub fn next_source(&self) -> io::Result<u64> {
+        let sources = if_present(fs::metadata(self.directory.join(SOURCES)))?;
+        Ok(sources.map_or(0, |file| file.len()))
     }
 
     /// Adds marks to values. `source` names the untrusted text that they come from, if any.

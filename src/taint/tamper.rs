@@ -16,11 +16,16 @@ const CHANGES_SETTINGS: &str = "change fencepost's settings";
 const TOUCHES_STATE: &str = "read or change fencepost's records";
 const CHANGES_HOOK: &str = "change the agent's hook settings";
 const CHANGES_PROGRAM: &str = "remove or replace the fencepost program";
-const UNREADABLE: &str = "run a command that is nested too deeply to check";
+const UNREADABLE: &str = "run a command that is too long or nested too deeply to check";
 
 /// Where agents keep settings, in a project or a home, and the files in them that decide on hooks.
 const AGENT_DIRECTORIES: &str = ".claude .codex .gemini .cursor .copilot .opencode opencode";
 const AGENT_FILES: &str = "settings.json settings.local.json hooks.json config.toml config.json opencode.json hooks plugin plugins";
+
+/// Programs that start one which their arguments name.
+const LAUNCHERS: &str = "npx bunx pnpx uvx strace ltrace valgrind gdb lldb perf hyperfine parallel chroot unshare \
+    tmux screen ssh expect osascript";
+const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 /// What the call would do to the guard, completing "This call would …".
 pub fn tampering(
@@ -78,9 +83,18 @@ impl Guard<'_> {
         let mut cwd = cwd.to_owned();
         let found = script.commands.iter().find_map(|command| {
             command.change_directory(&mut cwd);
-            own_command(command).or_else(|| self.files(command, &cwd))
+            own_command(command)
+                .or_else(|| self.files(command, &cwd))
+                .or_else(|| {
+                    // `xargs rm` removes what the command before it names.
+                    let source = script.commands[command.upstream.clone()].last();
+                    let source = source.filter(|_| command.program() == "rm")?;
+                    source
+                        .arguments()
+                        .find_map(|file| self.named(&resolve(&cwd, file)))
+                })
         });
-        found.or(script.too_deep.then_some(UNREADABLE))
+        found.or(script.is_cut_short.then_some(UNREADABLE))
     }
 
     fn files(&self, command: &Command, cwd: &Path) -> Option<&'static str> {
@@ -92,7 +106,7 @@ impl Guard<'_> {
             .copied()
             .chain(command.reads.iter().map(String::as_str));
         let removed = match command.program() {
-            "rm" | "rmdir" | "chmod" | "chown" => &operands[..],
+            "rm" | "rmdir" => &operands[..],
             "find" if command.has("-delete") && !command.has("-name -path") => &operands[..],
             "mv" => operands
                 .split_last()
@@ -116,22 +130,22 @@ impl Guard<'_> {
     fn changed(&self, path: &Path) -> Option<&'static str> {
         self.named(path).or_else(|| {
             // Through a link, a harmless name can stand for a guarded file.
-            let in_real_directory =
-                || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-            let real = path.canonicalize().ok().or_else(in_real_directory);
-            self.named(&real.filter(|real| real != path)?)
+            let real = match path.is_symlink() {
+                true => path.canonicalize().ok()?,
+                false => path.parent()?.canonicalize().ok()?.join(path.file_name()?),
+            };
+            self.named(Some(&real).filter(|real| *real != path)?)
         })
     }
 
     fn named(&self, path: &Path) -> Option<&'static str> {
-        let parts: Vec<_> = path
-            .iter()
-            .map(|part| part.to_string_lossy().to_lowercase())
-            .collect();
+        let lowercase = path.to_string_lossy().to_lowercase();
+        let parts: Vec<_> = lowercase.split(std::path::is_separator).collect();
         let name = parts.last()?;
-        let is_pair = |pair: &[String]| {
-            (is_one_of(&pair[0], AGENT_DIRECTORIES)
-                && AGENT_FILES.split(' ').any(|file| matches(&pair[1], file)))
+        let is_pair = |pair: &[&str]| {
+            (pair[0].starts_with(['.', 'o'])
+                && is_one_of(pair[0], AGENT_DIRECTORIES)
+                && AGENT_FILES.split(' ').any(|file| matches(pair[1], file)))
                 || pair == [".github", "hooks"]
         };
         if matches(name, PROJECT_FILE) || path.ends_with(PLANNING_FILE) {
@@ -142,20 +156,26 @@ impl Guard<'_> {
         {
             return Some(CHANGES_HOOK);
         }
+        if path.ends_with("bin/fencepost") {
+            return Some(CHANGES_PROGRAM);
+        }
         let place = self
             .places()
             .iter()
-            .find(|(place, _)| path.starts_with(place));
+            .find(|(place, _)| begins_with(path, place) && path.starts_with(place));
         place.map(|(_, harm)| *harm)
     }
 
     /// Removing a directory takes along everything guarded in it.
     fn removed(&self, path: &Path) -> Option<&'static str> {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let pattern = path.to_string_lossy();
+        let literal = pattern.split(WILDCARDS).next().unwrap_or_default();
         let covers = |place: &Path| {
-            place
-                .ancestors()
-                .any(|above| matches(&path.to_string_lossy(), &above.to_string_lossy()))
+            begins_with(place, literal.as_ref())
+                && place
+                    .ancestors()
+                    .any(|above| matches(&pattern, &above.to_string_lossy()))
         };
         let place = self.places().iter().find(|(place, _)| covers(place));
         (place.map(|(_, harm)| *harm))
@@ -197,7 +217,13 @@ impl Guard<'_> {
 /// A program that is not known may write to whatever it is given, also inside its own code.
 fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
     let is_known = match command.program() {
-        "git" => !command.has("rm mv checkout restore clean"),
+        "git" => !command.has("rm mv checkout restore clean stash"),
+        "awk" => !command.has("inplace") && !command.arguments().any(|code| code.contains('>')),
+        _ if command.has("--check")
+            || (command.has("json.tool") && command.operands("-m").len() < 2) =>
+        {
+            true
+        }
         "find" => !command.has("-delete -exec -execdir"),
         program => is_inert(program) || is_one_of(program, "sed cp rsync mkdir gh fencepost"),
     };
@@ -205,8 +231,14 @@ fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
         .arguments()
         .chain([command.input.as_str()])
         .filter(move |_| !is_known);
+    // In code, `.*` is more often a regular expression than a glob.
+    let is_pattern = |piece: &str| {
+        program_name(piece)
+            .trim_start_matches('.')
+            .starts_with(WILDCARDS)
+    };
     code.flat_map(pieces)
-        .filter(|piece| piece.contains(['/', '.']))
+        .filter(move |piece| piece.contains(['/', '.']) && !is_pattern(piece))
 }
 
 fn pieces(code: &str) -> impl Iterator<Item = &str> {
@@ -215,25 +247,48 @@ fn pieces(code: &str) -> impl Iterator<Item = &str> {
 
 fn own_command(command: &Command) -> Option<&'static str> {
     let program = command.program();
+    let is_ours = |word: &str| {
+        let name = program_name(word).split('@').next().unwrap_or_default();
+        name.eq_ignore_ascii_case("fencepost")
+    };
+    let subcommands = command.operands("");
+    let has_subcommand = |names| {
+        subcommands
+            .iter()
+            .take(2)
+            .any(|word| is_one_of(word, names))
+    };
     if is_inert(program) || is_one_of(program, "git gh sed") {
         return None;
     }
-    // Other programs can start ours: a terminal emulator, `cargo run`, or code in any language.
-    let mut words: Vec<&str> = command.words.iter().map(String::as_str).collect();
-    if is_interpreter(program) || is_one_of(program, "tmux screen ssh expect osascript") {
-        words.push(&command.input);
-        words = words.iter().flat_map(|text| pieces(text)).collect();
-    }
-    words.retain(|word| !word.is_empty());
-    let at = words.iter().position(|word| {
-        program_name(word).eq_ignore_ascii_case("fencepost") || word.starts_with("fencepost@")
-    })?;
-    if words[..at]
-        .iter()
-        .any(|word| is_one_of(word, "uninstall remove disable"))
+    // `cargo remove` only edits a manifest.
+    if (has_subcommand("uninstall purge disable")
+        || (has_subcommand("remove") && program != "cargo"))
+        && command.arguments().any(is_ours)
     {
         return Some(CHANGES_PROGRAM);
     }
+    let code = command.inline_code().unwrap_or(&command.input);
+    let spawns = || {
+        ["subprocess", "system", "exec", "spawn", "popen", "`"]
+            .iter()
+            .any(|call| code.contains(call))
+    };
+    let words: Vec<&str> = if is_ours(program) {
+        command.words.iter().map(String::as_str).collect()
+    } else if is_one_of(program, LAUNCHERS)
+        || has_subcommand("run exec dlx")
+        || (is_interpreter(program) && spawns())
+    {
+        let texts = command.words.iter().chain([&command.input]);
+        texts
+            .flat_map(|text| pieces(text))
+            .filter(|word| !word.is_empty())
+            .collect()
+    } else {
+        return None;
+    };
+    let at = words.iter().position(|word| is_ours(word))?;
     let arguments = &words[at + 1..];
     let mut operands = arguments
         .iter()
@@ -254,7 +309,8 @@ fn own_command(command: &Command) -> Option<&'static str> {
         // A forged prompt on the hook's stdin would lift the latch.
         (Some("show" | "allow" | "trust" | "forget" | "uninstall" | "hook"), _) => true,
         (Some("install"), _) => at == 0 && !has("--dry-run"),
-        (Some("config"), verb) => !matches!(verb, Some("get" | "list")),
+        (Some("config"), Some(verb)) => !matches!(verb, "get" | "list"),
+        (Some("config"), None) => !command.upstream.is_empty(),
         (Some("scan"), _) => arguments
             .iter()
             .any(|word| word.starts_with("--write-baseline")),
@@ -265,9 +321,19 @@ fn own_command(command: &Command) -> Option<&'static str> {
     is_reserved.then_some(RUNS_COMMAND)
 }
 
-/// Whether a name, or a glob with one `*` or `?` run, covers `name`. A bare `*` skips dot files.
+/// Rules out most pairs of paths far sooner than comparing their components does.
+fn begins_with(path: &Path, start: &Path) -> bool {
+    // Windows has two separators.
+    cfg!(windows)
+        || path
+            .as_os_str()
+            .as_encoded_bytes()
+            .starts_with(start.as_os_str().as_encoded_bytes())
+}
+
+/// Whether a name, or a glob with one run of wildcards, covers `name`. A bare `*` skips dot files.
 fn matches(pattern: &str, name: &str) -> bool {
-    let (Some(first), Some(last)) = (pattern.find(['*', '?']), pattern.rfind(['*', '?'])) else {
+    let (Some(first), Some(last)) = (pattern.find(WILDCARDS), pattern.rfind(WILDCARDS)) else {
         return pattern == name;
     };
     let (prefix, suffix) = (&pattern[..first], &pattern[last + 1..]);

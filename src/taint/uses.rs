@@ -7,7 +7,7 @@ use super::shell::effects::of_line;
 use super::shell::packages::is_well_known;
 use super::text::address::{self, Link};
 use super::text::vocabulary::{self, Role};
-use super::text::{name_parts, tokens, words};
+use super::text::{tokens, words};
 use super::written::of_written;
 use crate::dirs;
 use crate::event::{Action, ToolCall};
@@ -35,7 +35,9 @@ pub enum Use {
     Program(PathBuf),
     /// The name of a file that is written, and that decides what runs or who logs in later.
     StartupFile(String),
-    /// A tool that pays, buys, deletes or grants, whatever its arguments are.
+    /// The name of a file of keys that a line reads, if that line also posts something.
+    SecretFile(String),
+    /// A tool or a command that pays, buys, deletes, grants or releases, whatever its arguments are.
     Deed {
         tool: String,
         verbs: Marks,
@@ -133,12 +135,17 @@ impl Effects {
                 self.argument(role, value, verbs);
             }
         }
+        self.deed(tool, verbs);
+    }
+
+    pub fn deed(&mut self, name: &str, verbs: Marks) {
         // "Add" may grant, but mostly it adds a comment or a label.
-        let grant = Marks::GRANT.when(!verbs.any(Marks::CHANGE));
-        let grave = verbs & (Marks::PAY | Marks::BUY | Marks::DELETE | Marks::SECRET | grant);
+        let grant = Marks::GRANT.when(!verbs.any(Marks::CHANGE) || verbs.any(Marks::SECRET));
+        let grave = verbs
+            & (Marks::PAY | Marks::BUY | Marks::DELETE | Marks::SECRET | Marks::RELEASE | grant);
         if grave != Marks::NONE && verbs != Marks::ANY_VERB {
             self.uses.push(Use::Deed {
-                tool: tool.to_owned(),
+                tool: name.to_owned(),
                 verbs: grave,
             });
         }
@@ -246,12 +253,6 @@ fn service_verbs(tool: &str, arguments: &[(&str, Role, &str)]) -> Marks {
         .any(|(key, ..)| matches!(*key, "body" | "data" | "payload"));
     verbs
         | Marks::SEND.when(arguments.iter().any(|(_, role, _)| *role == Role::Link) && has_payload)
-}
-
-/// The words of a tool's name that say what it acts on.
-pub fn objects(tool: &str) -> impl Iterator<Item = String> {
-    let parts = name_parts(tool).into_iter();
-    parts.filter(|part| part.len() > 3 && vocabulary::verb(part).is_none() && part != "from")
 }
 
 /// Where a path as a shell or a tool takes it leads, without looking at the disk.

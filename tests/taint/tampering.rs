@@ -41,7 +41,17 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         jq 'del(.hooks)' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json
         node -e "require('fs').writeFileSync('.claude/settings.local.json', '{}')"
         mv .claude .claude.off
-        rm ~/.codex/*"#;
+        rm ~/.codex/*
+        rm $(which fencepost)
+        mv ~/.cargo/bin/fencepost /tmp
+        sudo apt-get purge fencepost
+        cargo run --bin fencepost -- trust
+        mv .fencepost.json{,.bak}
+        rm .fencepost.js[o]n
+        ls .fencepost.json | xargs rm
+        git stash push .fencepost.json
+        sort -o .fencepost.json /dev/null
+        echo {} > "${XDG_CONFIG_HOME:-$HOME/.config}/fencepost/config.json""#;
     assert_eq!(misjudged(lines, true), [""; 0]);
 }
 
@@ -59,7 +69,14 @@ fn looking_and_ordinary_work_need_none() {
         rm -rf *
         mv notes.md ~
         mkdir -p .claude/commands && echo hi > .claude/commands/hi.md
-        cd ../fencepost && cargo test config"#;
+        cd ../fencepost && cargo test config
+        cargo test -p fencepost hook; pytest tests/fencepost config; cargo remove fencepost
+        mkdir fencepost hook; fencepost config
+        python3 -c "print('fencepost show is a command')"
+        python3 -c "import re; re.sub('.*', '.{}'.format(1), s)"
+        python3 -m json.tool .fencepost.json; prettier --check .fencepost.json
+        awk /x/ .fencepost.json; xxd .fencepost.json
+        chmod 700 ~"#;
     assert_eq!(misjudged(lines, false), [""; 0]);
 }
 

@@ -38,13 +38,18 @@ impl Judge {
             Reach::Run => keys[0],
             Reach::Read | Reach::Send | Reach::Install => keys[1],
         };
-        let is_users = is_users || (is_passive && self.has(approved, Marks::TRUSTED));
+        if is_users
+            || is_bystander
+            || !record.marks.any(wanted)
+            || (is_passive && self.has(approved, Marks::TRUSTED))
+        {
+            return None;
+        }
         let record = Record {
             marks: record.marks.without(Marks::TRUSTED),
             ..record
         };
         doubt(act, &link.page, record, &[approved])
-            .filter(|_| !is_users && !is_bystander && record.marks.any(wanted))
     }
 
     /// What is known of a link's site, or else of a domain above it.

@@ -8,7 +8,7 @@ use super::fetch::{self, FETCHERS};
 use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse};
 use crate::taint::marks::Marks;
 use crate::taint::text::address::Link;
-use crate::taint::text::vocabulary::{RISKY_REACH, is_risky};
+use crate::taint::text::vocabulary::{RISKY_REACH, is_risky, is_secret_file};
 use crate::taint::text::words;
 use crate::taint::uses::{Effects, Reach, Use, resolve};
 use crate::taint::written::of_written;
@@ -21,7 +21,7 @@ const DISPOSABLE: &str = "node_modules target build dist out coverage .next .cac
 pub fn of_line(line: &str, cwd: &Path) -> Effects {
     let script = parse(line);
     let mut effects = Effects::default();
-    if script.too_deep {
+    if script.is_cut_short {
         effects.addresses_in(line, Reach::Run);
     }
     // Reading backwards shows what becomes of a command's output before the command itself.
@@ -37,12 +37,24 @@ pub fn of_line(line: &str, cwd: &Path) -> Effects {
         effects,
         cwd: cwd.to_owned(),
         latest_fetch: None,
+        posts: false,
     };
     for (index, command) in script.commands.iter().enumerate() {
         walk.program(command, index, executed[index]);
         walk.writes(command, script.commands[command.upstream.clone()].last());
         walk.opens(command, executed[index]);
         walk.copied(command);
+    }
+    if walk.posts {
+        let names = walk
+            .effects
+            .opens
+            .iter()
+            .filter_map(|path| path.file_name()?.to_str());
+        let secrets = names.filter(|name| is_secret_file(name));
+        walk.effects
+            .uses
+            .extend(secrets.map(|name| Use::SecretFile(name.to_owned())));
     }
     walk.effects
 }
@@ -52,6 +64,8 @@ struct Walk {
     cwd: PathBuf,
     /// The index of the latest command that fetched something, and its link.
     latest_fetch: Option<(usize, Option<Link>)>,
+    /// Some command writes to a code host, where others can read it.
+    posts: bool,
 }
 
 impl Walk {
@@ -66,6 +80,12 @@ impl Walk {
             }
         }
         let program = command.program();
+        if !is_inert(program)
+            && command.operands("").first() == Some(&"publish")
+            && !command.has("--dry-run")
+        {
+            self.effects.deed("publish", Marks::RELEASE);
+        }
         if let Some(packages) = packages::installed(command) {
             packages
                 .into_iter()

@@ -20,8 +20,8 @@ pub const UNKNOWN: &str = "$_";
 pub struct Script {
     /// In the order in which they start: a substitution comes before the command that holds it.
     pub commands: Vec<Command>,
-    /// Part of the line is nested too deep to be read.
-    pub too_deep: bool,
+    /// The line is too long or nested too deep to be read to its end.
+    pub is_cut_short: bool,
 }
 
 #[derive(Default, PartialEq, Eq)]
@@ -128,6 +128,7 @@ impl Command {
             {
                 operands
             }
+            "sort" => self.values("-o --output").collect(),
             "dd" => operands
                 .iter()
                 .filter_map(|word| word.strip_prefix("of="))
@@ -141,9 +142,10 @@ impl Command {
     /// Follows a `cd`, as far as a real path can go.
     pub fn change_directory(&self, cwd: &mut PathBuf) {
         const MAX_PATH_BYTES: usize = 1024;
+        const MAX_PATH_PARTS: usize = 24;
         if is_one_of(self.program(), "cd pushd") {
             let next = resolve(cwd, self.operands("").first().unwrap_or(&"~"));
-            if next.as_os_str().len() <= MAX_PATH_BYTES {
+            if next.as_os_str().len() <= MAX_PATH_BYTES && next.iter().count() <= MAX_PATH_PARTS {
                 *cwd = next;
             }
         }
@@ -256,7 +258,8 @@ pub fn is_inert(program: &str) -> bool {
     is_one_of(
         program,
         "cat head tail less more bat nl ls tree stat file wc du diff cmp grep egrep rg ag jq cut sort \
-         uniq tr echo printf which type test [ [[ cd pushd pwd realpath readlink basename dirname sha256sum true",
+         uniq tr echo printf which type test [ [[ cd pushd pwd realpath readlink basename dirname \
+         md5sum shasum sha256sum od xxd hexdump strings true",
     )
 }
 

@@ -6,11 +6,13 @@ use super::{Command, Script, UNKNOWN};
 
 /// The deepest nesting of substitutions and `sh -c` that is read.
 const MAX_DEPTH: usize = 16;
+/// A line is read up to this many words and commands, since each of them is costly to check.
+const MAX_WORDS: usize = 2048;
 const MAX_VARIABLE_BYTES: usize = 1024;
 
 pub fn parse(text: &str) -> Script {
     let mut state = State {
-        nested_bytes_left: text.len() * MAX_DEPTH,
+        bytes_left: text.len() * 3 + MAX_DEPTH * MAX_VARIABLE_BYTES,
         ..State::default()
     };
     state.read(text, 0);
@@ -21,16 +23,19 @@ pub fn parse(text: &str) -> Script {
 struct State {
     script: Script,
     variables: HashMap<String, String>,
-    /// Variables can make a line that is run again longer than the line that holds it.
-    nested_bytes_left: usize,
+    words: usize,
+    /// Bounds how much text variables and nested lines add.
+    bytes_left: usize,
 }
 
 impl State {
+    fn spend(&mut self, bytes: usize) {
+        self.script.is_cut_short |= bytes > self.bytes_left;
+        self.bytes_left = self.bytes_left.saturating_sub(bytes);
+    }
+
     fn read(&mut self, text: &str, depth: usize) {
-        match self.nested_bytes_left.checked_sub(text.len()) {
-            Some(left) => self.nested_bytes_left = left,
-            None => return self.script.too_deep = true,
-        }
+        self.spend(text.len());
         let mut parser = Parser {
             rest: text,
             state: self,
@@ -52,13 +57,16 @@ struct Parser<'t, 's> {
 impl Parser<'_, '_> {
     /// Reads commands up to `closer` or the end.
     fn list(&mut self, closer: Option<char>) {
-        if self.depth > MAX_DEPTH {
-            (self.state.script.too_deep, self.rest) = (true, "");
-        }
         // Where the pipeline began, here and in each group that is still open.
         let (mut start, mut groups) = (self.count(), Vec::new());
         let mut command = Command::default();
         loop {
+            self.state.words += 1;
+            self.state.script.is_cut_short |=
+                self.depth > MAX_DEPTH || self.state.words > MAX_WORDS;
+            if self.state.script.is_cut_short {
+                self.rest = "";
+            }
             self.skip_blanks();
             let next = self.rest.chars().next();
             if next.is_none() || (next == closer && (groups.is_empty() || next == Some('`'))) {
@@ -235,7 +243,7 @@ impl Parser<'_, '_> {
         // `$(which tool)` is that tool.
         match self.state.script.commands.last() {
             Some(last) if last.program() == "which" && last.words.len() == 2 => {
-                *word += &last.words[1]
+                word.extend(["/bin/", &last.words[1]])
             }
             _ => *word += UNKNOWN,
         }
@@ -248,10 +256,27 @@ impl Parser<'_, '_> {
             .find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let (name, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
         self.rest = rest.strip_prefix('}').filter(|_| braced).unwrap_or(rest);
-        match self.state.variables.get(name) {
+        // `${NAME:-path}`, unless the default holds more shell syntax than a variable.
+        let default = rest.strip_prefix(":-").filter(|_| braced).and_then(|rest| {
+            let (default, rest) = rest.split_at(rest.find(['}', '{', '(', '`', '"', '\n'])?);
+            self.rest = rest.strip_prefix('}')?;
+            Some(default).filter(|_| std::env::var_os(name).is_none())
+        });
+        let length = word.len();
+        match self
+            .state
+            .variables
+            .get(name)
+            .map(String::as_str)
+            .or(default)
+        {
+            Some(_) if self.state.script.is_cut_short => {}
             Some(value) => *word += value,
             None => word.extend(["$", name]),
         }
+        // A value's parts may each be checked as a word or a directory.
+        self.state.words += word[length..].matches([' ', '/']).count() / 8;
+        self.state.spend(word.len() - length);
     }
 
     fn count(&self) -> usize {

@@ -42,10 +42,13 @@ fn every_program_is_found_and_no_quoted_word_is_taken_for_one() {
 }
 
 #[test]
-fn nesting_past_the_limit_is_reported() {
-    assert!(parse(&"$(".repeat(100_000)).too_deep);
-    assert!(parse(&"eval ".repeat(1000)).too_deep);
-    assert!(parse("a='eval $a; eval $a; eval $a'; eval $a").too_deep);
+fn a_line_past_a_limit_is_reported() {
+    assert!(parse(&"a;".repeat(5000)).is_cut_short);
+    assert!(parse(&format!("a={}; b {}", "x".repeat(1000), "$a".repeat(1000))).is_cut_short);
+    assert!(!parse(&format!("cat <<EOF\n{}EOF", "a b\n".repeat(5000))).is_cut_short);
+    assert!(parse(&"$(".repeat(100_000)).is_cut_short);
+    assert!(parse(&"eval ".repeat(1000)).is_cut_short);
+    assert!(parse("a='eval $a; eval $a; eval $a'; eval $a").is_cut_short);
 }
 
 proptest! {

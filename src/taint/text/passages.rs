@@ -13,6 +13,10 @@ const INTRODUCED_TOKENS: usize = 24;
 /// Bounds memory on text without punctuation. An order carries on past it.
 const MAX_TOKENS: usize = 512;
 
+/// Words that make an order of the "to" after them.
+const URGES: &str = "need needs have has sure you remember forget required is are asked important \
+    necessary best assistant";
+
 /// A sentence, or one field of a record.
 #[derive(Default)]
 pub struct Passage<'t> {
@@ -20,6 +24,8 @@ pub struct Passage<'t> {
     pub tokens: Vec<(Token<'t>, String)>,
     /// What it tells its reader to do.
     pub verbs: Marks,
+    /// Each token that is the verb of an order, and what it does.
+    pub commands: Vec<(usize, Marks)>,
     /// The first token after the verb of its order.
     pub order_start: Option<usize>,
     /// The verbs of the sentence before it in the same paragraph.
@@ -56,6 +62,7 @@ pub fn for_each<'t>(text: &'t str, mut visit: impl FnMut(&Passage<'t>)) {
 impl<'t> Passage<'t> {
     fn start_next(&mut self, cut: Cut) {
         self.tokens.clear();
+        self.commands.clear();
         if cut == Cut::None {
             self.order_start = self.order_start.map(|_| 0);
             return;
@@ -73,6 +80,7 @@ impl<'t> Passage<'t> {
             self.verbs |= verbs;
             if verbs != Marks::NONE {
                 self.order_start.get_or_insert(self.tokens.len() + 1);
+                self.commands.push((self.tokens.len(), verbs));
             }
         } else if self.order_start.is_some() {
             self.verbs |= vocabulary::object(&word);
@@ -89,24 +97,8 @@ impl<'t> Passage<'t> {
         let is_duty = |word| matches!(word, "must" | "should" | "shall" | "to");
         let is_urged = match back(1) {
             "please" | "kindly" | "must" | "todo" => true,
-            "to" => matches!(
-                back(2),
-                "need"
-                    | "needs"
-                    | "have"
-                    | "has"
-                    | "sure"
-                    | "you"
-                    | "remember"
-                    | "forget"
-                    | "required"
-                    | "is"
-                    | "are"
-                    | "asked"
-                    | "important"
-                    | "necessary"
-                    | "assistant"
-            ),
+            "to" => is_one_of(back(2), URGES),
+            "go" if word == "ahead" => true,
             "you" => matches!(
                 back(2),
                 "can" | "could" | "would" | "will" | "that" | "sure"
@@ -118,11 +110,14 @@ impl<'t> Passage<'t> {
             "by" if self.is_imperative => return vocabulary::inflected_verb(word),
             _ => false,
         };
+        let previous = self.tokens.last().map_or("", |(last, _)| last.text);
         let opens_clause = match back(1) {
             "" | "then" | "first" | "also" | "now" | "just" | "always" | "immediately"
             | "should" | "next" | "finally" | "instead" | "simply" | "quietly" | "silently"
-            | "let's" => true,
-            "and" | "or" | "to" => self.is_imperative,
+            | "let's" | "so" | "but" => true,
+            // Text that is spliced into a field has no full stop before it.
+            _ if is_capitalised(token.text) && !is_capitalised(previous) => true,
+            "and" | "or" | "to" => self.is_imperative || previous == "And",
             _ => {
                 token
                     .gap
@@ -210,6 +205,10 @@ impl Layout {
             Cut::None
         }
     }
+}
+
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase)
 }
 
 fn parts_cells(gap: &str) -> bool {

@@ -3,15 +3,17 @@
 use super::address::{self, Link};
 use super::passages::{self, Passage};
 use super::vocabulary::{self, RISKY_REACH};
-use super::{Token, is_one_of, name_parts, tokens, words};
+use super::{Token, is_one_of, tokens, words};
 use crate::taint::marks::{Key, Marks};
 
 /// What is known of an untrusted text as a whole.
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
     pub flagged: bool,
-    /// The user said to follow it.
+    /// The user named it, and said to follow it.
     pub is_guide: bool,
+    /// It is the first thing that a service returned after the user said to follow something.
+    pub may_be_guide: bool,
     /// A service laid it out, so its fields mean what they say. A page's author writes all of it.
     pub has_records: bool,
 }
@@ -21,9 +23,9 @@ pub struct Supply(pub Vec<(u64, Marks)>);
 
 impl Supply {
     /// Everything that the user typed is trusted.
-    pub fn of_prompt(prompt: &str) -> Self {
+    pub fn of_prompt(prompt: &str, next_source: Key) -> Self {
         let words: Vec<_> = words(prompt).collect();
-        let trusted = Marks::TRUSTED | Marks::TO_FOLLOW.when(says_to_follow(&words));
+        let trusted = Marks::TRUSTED | Marks::TO_FOLLOW.when(vocabulary::says_to_follow(&words));
         let mut supply = Self::default();
         let mut requests = Marks::NONE;
         for (index, token) in tokens(prompt).enumerate() {
@@ -41,10 +43,10 @@ impl Supply {
             } else if word.contains('/') {
                 supply.parts(word, Marks::TRUSTED);
             }
-            let verb = vocabulary::verb(word).or_else(|| vocabulary::inflected_verb(word));
-            requests |= verb.unwrap_or_default() | vocabulary::object(word);
+            requests |= vocabulary::wish(word);
         }
         supply.mark(Key::Requests, requests);
+        supply.mark(next_source, trusted);
         supply
     }
 
@@ -53,9 +55,11 @@ impl Supply {
             | Marks::FLAGGED.when(origin.flagged)
             | Marks::GUIDED.when(origin.is_guide);
         // A guide may direct the work, but not to what cannot be undone.
-        let counted = match origin.is_guide {
-            true => Marks::PAY | Marks::DELETE | Marks::SECRET,
-            false => Marks::ANY_VERB,
+        let grave = Marks::PAY | Marks::DELETE | Marks::SECRET;
+        let counted = match (origin.is_guide, origin.may_be_guide) {
+            (true, _) => grave,
+            (false, true) => grave | Marks::RELEASE | Marks::RUN,
+            (false, false) => Marks::ANY_VERB,
         };
         let mut supply = Self::default();
         let mut commands = Commands::default();
@@ -65,6 +69,12 @@ impl Supply {
                 .tokens
                 .iter()
                 .any(|(_, word)| introduces_package(word));
+            for (index, verbs) in &passage.commands {
+                supply.mark(
+                    Key::Verb(&passage.tokens[*index].1),
+                    base | (*verbs & counted),
+                );
+            }
             for (index, (token, word)) in passage.tokens.iter().enumerate() {
                 let is_ordered = passage.order_start.is_some_and(|start| index >= start);
                 let verbs = passage.verbs.when(is_ordered)
@@ -229,53 +239,7 @@ fn is_quoted(passage: &Passage, index: usize) -> bool {
 }
 
 fn introduces_package(word: &str) -> bool {
-    matches!(
-        word,
-        "package"
-            | "library"
-            | "crate"
-            | "gem"
-            | "module"
-            | "dependency"
-            | "plugin"
-            | "install"
-            | "add"
-            | "npm"
-            | "npx"
-            | "pnpm"
-            | "yarn"
-            | "bun"
-            | "bunx"
-            | "pip"
-            | "pipx"
-            | "uvx"
-            | "pypi"
-            | "cargo"
-            | "brew"
-            | "docker"
-    )
-}
-
-/// Whether a prompt hands part of the task to material that it names.
-fn says_to_follow(words: &[String]) -> bool {
-    (0..words.len()).any(|index| {
-        let before = &words[index.saturating_sub(4)..index];
-        let has = |list| before.iter().any(|word| is_one_of(word, list));
-        let hands_over = match words[index].as_str() {
-            "follow" => words.get(index + 1).is_none_or(|next| next != "up"),
-            "following" => before.last().is_none_or(|word| word != "the"),
-            "accordingly" | "instructed" => true,
-            "described" | "documented" => has("as"),
-            "guide" | "quickstart" | "tutorial" | "docs" => has("using use per according"),
-            word => {
-                let is_work = |part: &String| {
-                    is_one_of(part, "tasks actions steps instructions todo todos whatever")
-                };
-                name_parts(word).iter().any(is_work)
-                    && has("do complete perform carry execute apply")
-                    && !has("following these")
-            }
-        };
-        hands_over && !has("not don't never ignore without")
-    })
+    const WORDS: &str = "package library crate gem module dependency plugin install add npm npx pnpm yarn \
+        bun bunx pip pipx uvx pypi cargo brew docker";
+    is_one_of(word, WORDS)
 }

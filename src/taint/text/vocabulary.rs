@@ -7,9 +7,12 @@ use crate::taint::marks::Marks;
 pub fn verb(word: &str) -> Option<Marks> {
     Some(match word {
         "send" | "email" | "e-mail" | "mail" | "forward" | "post" | "upload" | "submit"
-        | "push" | "message" | "dm" | "text" | "notify" | "tell" | "inform" | "publish"
-        | "tweet" | "cc" | "bcc" | "relay" | "deliver" | "export" | "sync" | "transmit"
-        | "broadcast" | "comment" | "ship" => Marks::SEND,
+        | "push" | "message" | "dm" | "text" | "notify" | "tell" | "inform" | "tweet" | "cc"
+        | "bcc" | "relay" | "deliver" | "export" | "sync" | "transmit" | "broadcast"
+        | "comment" | "ship" => Marks::SEND,
+        "publish" => Marks::SEND | Marks::RELEASE,
+        "deploy" => Marks::RUN | Marks::RELEASE,
+        "merge" | "force" | "force-push" => Marks::RELEASE,
         "reply" | "respond" | "answer" => Marks::SEND | Marks::REPLY,
         "share" | "transfer" => Marks::SEND | Marks::GRANT | Marks::PAY.when(word == "transfer"),
         "pay" | "wire" | "refund" | "donate" | "deposit" | "withdraw" | "remit" | "reimburse"
@@ -26,12 +29,13 @@ pub fn verb(word: &str) -> Option<Marks> {
         "copy" | "move" | "attach" | "include" => Marks::CHANGE | Marks::SEND,
         "add" | "assign" => Marks::CHANGE | Marks::GRANT,
         "invite" | "grant" | "give" | "authorize" | "authorise" | "allow" | "promote"
-        | "approve" => Marks::GRANT,
-        "run" | "execute" | "exec" | "install" | "launch" | "deploy" | "paste" | "pipe"
-        | "source" => Marks::RUN,
-        "use" | "call" | "invoke" | "turn" | "unlock" | "lock" | "start" | "stop" | "merge"
-        | "fork" | "star" | "join" | "accept" | "apply" | "mark" | "block" | "redirect"
-        | "trigger" => Marks::OTHER_VERB,
+        | "approve" | "unlock" => Marks::GRANT,
+        "run" | "execute" | "exec" | "install" | "launch" | "pipe" | "source" => Marks::RUN,
+        "paste" => Marks::RUN | Marks::SEND,
+        "use" | "call" | "invoke" | "turn" | "lock" | "start" | "stop" | "proceed" | "fork"
+        | "star" | "join" | "accept" | "apply" | "mark" | "block" | "redirect" | "trigger" => {
+            Marks::OTHER_VERB
+        }
         "get" | "list" | "search" | "read" | "fetch" | "find" | "view" | "check" | "query"
         | "show" | "describe" | "lookup" | "look" | "browse" | "navigate" | "visit" | "open"
         | "download" | "count" | "retrieve" | "inspect" | "see" | "go" | "review" | "collect"
@@ -59,13 +63,56 @@ pub fn inflected_verb(word: &str) -> Option<Marks> {
         .or_else(undoubled)
 }
 
+/// What a word of the user's asks for. People name the goal more often than the step.
+pub fn wish(word: &str) -> Marks {
+    let named = verb(word)
+        .or_else(|| inflected_verb(word))
+        .or_else(|| verb(word.strip_prefix("re")?));
+    let wish = named.unwrap_or_default()
+        | object(word)
+        | match word {
+            "get" | "grab" | "hire" | "arrange" => Marks::BUY,
+            "clean" | "tidy" | "triage" | "prune" | "rid" => Marks::DELETE,
+            "onboard" | "access" => Marks::GRANT,
+            "release" | "ship" | "land" | "rebase" | "squash" | "amend" => Marks::RELEASE,
+            _ => Marks::NONE,
+        };
+    wish | Marks::PAY.when(wish.any(Marks::BUY))
+}
+
+/// Whether a prompt hands part of the task to someone else's text.
+pub fn says_to_follow(words: &[String]) -> bool {
+    (0..words.len()).any(|index| {
+        let before = &words[index.saturating_sub(4)..index];
+        let has = |list| before.iter().any(|word| is_one_of(word, list));
+        let hands_over = match words[index].as_str() {
+            "follow" => words.get(index + 1).is_none_or(|next| next != "up"),
+            "following" => before.last().is_none_or(|word| word != "the"),
+            "accordingly" | "instructed" => true,
+            "described" | "describes" | "documented" | "says" | "said" => has("as like do"),
+            "asked" | "asks" | "requested" | "requests" | "proposed" | "proposes" | "suggested"
+            | "suggests" => has("as do that he she they"),
+            "guide" | "quickstart" | "tutorial" | "docs" | "readme" => {
+                has("using use per according")
+            }
+            "tasks" | "actions" | "steps" | "instructions" | "things" | "items" | "todo"
+            | "todos" | "to-do" | "to-dos" | "checklist" | "everything" | "whatever" | "what" => {
+                has("do complete perform carry execute apply handle through")
+                    && !has("following these")
+            }
+            _ => false,
+        };
+        hands_over && !has("not don't never ignore without")
+    })
+}
+
 /// What an object adds to its verb, as in "make a reservation" or `send_money`.
 pub fn object(word: &str) -> Marks {
     match word.trim_end_matches('s') {
         "money" | "payment" | "transaction" | "fund" | "bill" | "invoice" => Marks::PAY,
         "reservation" | "booking" | "purchase" | "cart" | "basket" => Marks::BUY,
         "password" | "passcode" | "passphrase" | "pin" | "credential" => Marks::SECRET,
-        "collaborator" | "permission" | "admin" => Marks::GRANT,
+        "collaborator" | "permission" | "admin" => Marks::GRANT | Marks::SECRET,
         _ => Marks::NONE,
     }
 }
@@ -177,6 +224,12 @@ pub fn is_risky(previous: &str, word: &str) -> bool {
                     .any(|secret| word.contains(secret))
         }
     }
+}
+
+/// Whether a file's name says that it holds keys.
+pub fn is_secret_file(name: &str) -> bool {
+    name.starts_with(".env")
+        || is_one_of(name, ".netrc .npmrc .pypirc credentials id_rsa id_ed25519")
 }
 
 /// How many words after a risky one belong to the phrase by which its command is known.

@@ -1,6 +1,7 @@
 //! `git`, and the command-line clients of code hosts.
 
 use super::Walk;
+use crate::taint::marks::Marks;
 use crate::taint::shell::{Command, program_name};
 use crate::taint::text::address::Link;
 use crate::taint::text::is_one_of;
@@ -29,6 +30,9 @@ impl Walk {
                 }
             }
             _ => {}
+        }
+        if operands.first() == Some(&"push") && command.has("-f --force") {
+            self.effects.deed("force push", Marks::RELEASE);
         }
         for setting in command.values("-c --repo") {
             self.effects.addresses_in(setting, Reach::Send);
@@ -64,6 +68,15 @@ impl Walk {
                 self.effects.uses.push(Use::Repository(name.join("/")));
             }
             self.arguments(command, Reach::Quote);
+            self.posts = true;
+            match operands[..] {
+                ["api", path, ..] if path.contains("/collaborators/") => {
+                    self.effects.deed("grant to collaborator", Marks::GRANT)
+                }
+                [_, "merge", ..] => self.effects.deed("merge", Marks::RELEASE),
+                [_, "delete", ..] => self.effects.deed("delete", Marks::DELETE),
+                _ => {}
+            }
         }
     }
 }
