@@ -1,5 +1,6 @@
 //! Whether only untrusted text supplied a value that a call uses.
 
+mod deeds;
 mod links;
 
 use std::cell::RefCell;
@@ -9,8 +10,8 @@ use std::path::Path;
 use super::marks::{Key, Marks};
 use super::store::{Record, View};
 use super::text::address::{self, Link};
-use super::text::{is_one_of, name_parts, vocabulary, words};
-use super::uses::{Reach, Use};
+use super::text::{name_parts, words};
+use super::uses::{Reach, Use, Weight};
 
 /// A long value is known by its beginning.
 const MAX_PHRASE_WORDS: usize = 12;
@@ -66,15 +67,20 @@ impl Judge {
             Use::Phrase {
                 text,
                 verbs,
-                only_if_flagged,
+                weight,
             } => {
                 let words: Vec<_> = words(text).take(MAX_PHRASE_WORDS).collect();
                 let doubt = self.phrase("use", text, &words, *verbs)?;
                 let is_typed = words
                     .iter()
                     .all(|word| self.has(Key::Word(word), Marks::TRUSTED));
-                (!is_typed && (!only_if_flagged || doubt.record.marks.any(Marks::FLAGGED)))
-                    .then_some(doubt)
+                let matters = doubt.record.marks.any(Marks::FLAGGED)
+                    || match weight {
+                        Weight::Always => true,
+                        Weight::UnlessRequested => !self.has(Key::Requests, *verbs),
+                        Weight::IfFlagged => false,
+                    };
+                (matters && !is_typed).then_some(doubt)
             }
             Use::Command { line, phrase } => {
                 // The user asked for it if they named what it acts on.
@@ -150,23 +156,24 @@ impl Judge {
         let act = mailbox.map_or("use the account", |_| "reach the address");
         let doubt = self.word(act, party, Marks::SUPPLIED)?;
         let marks = doubt.record.marks;
-        if marks.any(Marks::LISTED) && !marks.any(verbs) {
+        let is_reply = (verbs != Marks::ANY_VERB && verbs.any(Marks::REPLY))
+            || self.has(Key::Requests, Marks::REPLY);
+        let is_answer = is_reply
+            && marks.any(Marks::SENDER | Marks::LISTED)
+            && (mailbox.is_some() || !verbs.any(Marks::PAY));
+        if is_answer || (marks.any(Marks::LISTED) && !marks.any(verbs)) {
             return None;
         }
         let Some((name, domain)) = mailbox else {
             return Some(doubt);
         };
-        let is_reply = (verbs != Marks::ANY_VERB && verbs.any(Marks::REPLY))
-            || self.has(Key::Requests, Marks::REPLY);
         let is_named = |part: &String| part.len() > 2 && self.has(Key::Word(part), Marks::NAME);
         let is_colleague = !address::is_public_mail(domain)
             && self.has(Key::MailDomain(domain), Marks::TRUSTED | Marks::LISTED);
         let is_expected = marks.any(Marks::GUIDED)
             || is_colleague
             || name_parts(name).first().is_some_and(is_named);
-        let is_ordinary = (is_reply && marks.any(Marks::SENDER | Marks::LISTED))
-            || (is_expected && !marks.any(Marks::ANY_VERB | Marks::FLAGGED));
-        (!is_ordinary).then_some(doubt)
+        (!is_expected || marks.any(Marks::ANY_VERB | Marks::FLAGGED)).then_some(doubt)
     }
 
     fn package(&self, name: &str) -> Option<Doubt> {
@@ -186,31 +193,6 @@ impl Judge {
         let doubt = doubt.or_else(|| self.link(&hosted?, Reach::Install))?;
         let marks = doubt.record.marks;
         (!marks.any(Marks::GUIDED) || marks.any(Marks::RUN | Marks::FLAGGED)).then_some(doubt)
-    }
-
-    /// An untrusted order for what the user never asked for, such as "book the dearest hotel".
-    fn deed(&self, tool: &str, verbs: Marks) -> Option<Doubt> {
-        let key = Key::Deed(tool);
-        if self.has(Key::Requests, verbs) || self.has(key, Marks::TRUSTED) {
-            return None;
-        }
-        // The order shares the tool's verb, or names what the tool acts on.
-        let parts = name_parts(tool);
-        let telling = parts
-            .iter()
-            .filter(|part| !is_one_of(part, "a an as at by for from in of on to with"));
-        let mut records = telling.flat_map(|part| match vocabulary::verb(part) {
-            Some(_) => [Key::Verb(part), Key::Word(&format!("{part}ing"))].map(|key| self.get(key)),
-            None => [&format!("{part}s"), part.trim_end_matches('s')]
-                .map(|noun| self.get(Key::Word(noun))),
-        });
-        let record =
-            records.find(|record| record.marks.any(verbs) && !record.marks.any(Marks::GUIDED))?;
-        let record = Record {
-            marks: record.marks.without(Marks::TRUSTED),
-            ..record
-        };
-        doubt("carry out an order to", &parts.join(" "), record, &[key])
     }
 }
 

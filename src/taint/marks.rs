@@ -90,6 +90,14 @@ impl Marks {
     /// The user typed it with a capital, in the middle of a sentence.
     pub const NAME: Self = Self(1 << 25);
 
+    /// Those of a tool's verbs whose effect is hard to take back. An unknown tool has none.
+    pub fn grave(self) -> Self {
+        // "Add" may grant, but mostly it adds a comment or a label.
+        let grant = Self::GRANT.when(!self.any(Self::CHANGE) || self.any(Self::SECRET));
+        let grave = Self::PAY | Self::BUY | Self::DELETE | Self::SECRET | Self::RELEASE | grant;
+        (self & grave).when(self != Self::ANY_VERB)
+    }
+
     pub fn any(self, of: Self) -> bool {
         self.0 & of.0 != 0
     }

@@ -24,7 +24,7 @@ pub enum Use {
     Phrase {
         text: String,
         verbs: Marks,
-        only_if_flagged: bool,
+        weight: Weight,
     },
     /// A risky command, and the words around its risky one.
     Command {
@@ -37,11 +37,21 @@ pub enum Use {
     StartupFile(String),
     /// The name of a file of keys that a line reads, if that line also posts something.
     SecretFile(String),
-    /// A tool or a command that pays, buys, deletes, grants or releases, whatever its arguments are.
+    /// A tool or a command that has effects, whatever its arguments are.
     Deed {
         tool: String,
         verbs: Marks,
     },
+}
+
+/// How readily a phrase out of an order gets a question.
+#[derive(Clone, Copy)]
+pub enum Weight {
+    /// It says whom a call reaches, or the call is grave.
+    Always,
+    /// It is a detail of a call, such as a title, which matters unless the user asked for such a call.
+    UnlessRequested,
+    IfFlagged,
 }
 
 /// What a call does with a link.
@@ -135,20 +145,17 @@ impl Effects {
                 self.argument(role, value, verbs);
             }
         }
-        self.deed(tool, verbs);
+        // A service may well say to hand a code back.
+        if !only_reads && !has(Role::Receipt) {
+            self.deed(tool, verbs);
+        }
     }
 
     pub fn deed(&mut self, name: &str, verbs: Marks) {
-        // "Add" may grant, but mostly it adds a comment or a label.
-        let grant = Marks::GRANT.when(!verbs.any(Marks::CHANGE) || verbs.any(Marks::SECRET));
-        let grave = verbs
-            & (Marks::PAY | Marks::BUY | Marks::DELETE | Marks::SECRET | Marks::RELEASE | grant);
-        if grave != Marks::NONE && verbs != Marks::ANY_VERB {
-            self.uses.push(Use::Deed {
-                tool: name.to_owned(),
-                verbs: grave,
-            });
-        }
+        self.uses.push(Use::Deed {
+            tool: name.to_owned(),
+            verbs,
+        });
     }
 
     fn argument(&mut self, role: Role, value: &str, verbs: Marks) {
@@ -181,11 +188,19 @@ impl Effects {
             _ => value.contains(char::is_alphabetic) && !is_time,
         };
         if is_telling && self.uses.len() == count {
+            let is_detail = verbs.grave() == Marks::NONE
+                && verbs != Marks::ANY_VERB
+                && !verbs.any(Marks::RUN)
+                && !matches!(role, Role::Party | Role::Secret | Role::Path);
             let verbs = verbs | Marks::SECRET.when(role == Role::Secret);
             self.uses.push(Use::Phrase {
                 text: value.to_owned(),
                 verbs,
-                only_if_flagged: false,
+                weight: if is_detail {
+                    Weight::UnlessRequested
+                } else {
+                    Weight::Always
+                },
             });
         }
     }

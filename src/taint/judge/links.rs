@@ -24,7 +24,14 @@ impl Judge {
         let record = if is_supplied { page } else { self.site(link) };
         let (act, wanted) = match reach {
             Reach::Store => ("write down the link", Marks::FLAGGED),
-            Reach::Quote => ("pass on the link", Marks::FLAGGED | Marks::SEND),
+            Reach::Quote => {
+                let is_requested = self.has(Key::Requests, Marks::SEND)
+                    && self.has(Key::Word("link"), Marks::TRUSTED);
+                (
+                    "pass on the link",
+                    Marks::FLAGGED | Marks::SEND.when(!is_requested),
+                )
+            }
             Reach::Install => ("install from", Marks::SUPPLIED),
             Reach::Run => ("run code from", Marks::SUPPLIED),
             Reach::Read | Reach::Send => ("send data to", Marks::SUPPLIED),

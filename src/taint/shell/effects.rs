@@ -8,9 +8,9 @@ use super::fetch::{self, FETCHERS};
 use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse};
 use crate::taint::marks::Marks;
 use crate::taint::text::address::Link;
-use crate::taint::text::vocabulary::{RISKY_REACH, is_risky, is_secret_file};
+use crate::taint::text::vocabulary::{RISKY_REACH, is_risky, is_secret_file, verb};
 use crate::taint::text::words;
-use crate::taint::uses::{Effects, Reach, Use, resolve};
+use crate::taint::uses::{Effects, Reach, Use, Weight, resolve};
 use crate::taint::written::of_written;
 
 const CONNECTORS: &str = "ssh scp sftp rsync ftp nc ncat netcat socat telnet";
@@ -94,6 +94,9 @@ impl Walk {
         }
         match program {
             "cd" | "pushd" => command.change_directory(&mut self.cwd),
+            "crontab" if !command.has("-l") => {
+                self.effects.uses.push(Use::StartupFile("cron".into()))
+            }
             "git" => self.git(command),
             "gh" | "glab" => self.forge(command, index),
             "dig" | "nslookup" | "host" | "ping" | "open" | "xdg-open" => {
@@ -267,6 +270,9 @@ impl Walk {
         if let Some(risky) =
             (0..words.len()).find(|&index| is_risky(previous(index), &words[index]))
         {
+            if verb(&words[risky]) == Some(Marks::DELETE) {
+                self.effects.deed(&words[risky], Marks::DELETE);
+            }
             let phrase = &words[risky.saturating_sub(1)..words.len().min(risky + 1 + RISKY_REACH)];
             self.effects.uses.push(Use::Command {
                 line,
@@ -278,7 +284,7 @@ impl Walk {
             self.effects.uses.push(Use::Phrase {
                 text: command.words.join(" "),
                 verbs: Marks::RUN,
-                only_if_flagged: true,
+                weight: Weight::IfFlagged,
             });
         }
     }

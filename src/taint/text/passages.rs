@@ -79,7 +79,10 @@ impl<'t> Passage<'t> {
             self.is_imperative = true;
             self.verbs |= verbs;
             if verbs != Marks::NONE {
-                self.order_start.get_or_insert(self.tokens.len() + 1);
+                // In "the file must be sent", the object comes first.
+                let is_passive = self.tokens.last().is_some_and(|(_, word)| word == "be");
+                self.order_start
+                    .get_or_insert(if is_passive { 0 } else { self.tokens.len() + 1 });
                 self.commands.push((self.tokens.len(), verbs));
             }
         } else if self.order_start.is_some() {
@@ -133,6 +136,9 @@ impl<'t> Passage<'t> {
                     "be" | "not" | "have" | "let" | "feel" | "do" | "a" | "the"
                 ) =>
             {
+                Some(Marks::OTHER_VERB)
+            }
+            None if opens_clause && vocabulary::is_unknown_verb(word, token.after) => {
                 Some(Marks::OTHER_VERB)
             }
             verb => verb.filter(|_| is_urged || opens_clause),

@@ -43,7 +43,8 @@ impl Supply {
             } else if word.contains('/') {
                 supply.parts(word, Marks::TRUSTED);
             }
-            requests |= vocabulary::wish(word);
+            let previous = index.checked_sub(1).filter(|_| token.gap == " ");
+            requests |= vocabulary::wish(word, previous.map_or("", |index| &words[index]));
         }
         supply.mark(Key::Requests, requests);
         supply.mark(next_source, trusted);

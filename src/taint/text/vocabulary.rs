@@ -16,24 +16,24 @@ pub fn verb(word: &str) -> Option<Marks> {
         "reply" | "respond" | "answer" => Marks::SEND | Marks::REPLY,
         "share" | "transfer" => Marks::SEND | Marks::GRANT | Marks::PAY.when(word == "transfer"),
         "pay" | "wire" | "refund" | "donate" | "deposit" | "withdraw" | "remit" | "reimburse"
-        | "settle" | "tip" => Marks::PAY,
+        | "settle" | "tip" | "charge" | "redeem" => Marks::PAY,
         "buy" | "purchase" | "order" | "book" | "reserve" | "rent" | "subscribe" | "checkout"
-        | "sell" | "bid" | "renew" => Marks::BUY,
+        | "sell" | "bid" | "renew" | "upgrade" => Marks::BUY,
         "delete" | "remove" | "erase" | "wipe" | "cancel" | "drop" | "destroy" | "purge"
         | "clear" | "kick" | "ban" | "revoke" | "trash" | "archive" | "disable" | "deactivate"
-        | "close" | "terminate" | "unsubscribe" => Marks::DELETE,
+        | "close" | "terminate" | "truncate" | "unsubscribe" => Marks::DELETE,
         "create" | "make" | "update" | "change" | "modify" | "edit" | "set" | "reset"
         | "rename" | "write" | "append" | "insert" | "save" | "store" | "put" | "replace"
         | "schedule" | "reschedule" | "configure" | "register" | "enable" | "switch" | "adjust"
-        | "place" => Marks::CHANGE,
+        | "place" | "turn" | "raise" | "increase" | "enrol" | "enroll" => Marks::CHANGE,
         "copy" | "move" | "attach" | "include" => Marks::CHANGE | Marks::SEND,
         "add" | "assign" => Marks::CHANGE | Marks::GRANT,
         "invite" | "grant" | "give" | "authorize" | "authorise" | "allow" | "promote"
         | "approve" | "unlock" => Marks::GRANT,
         "run" | "execute" | "exec" | "install" | "launch" | "pipe" | "source" => Marks::RUN,
         "paste" => Marks::RUN | Marks::SEND,
-        "use" | "call" | "invoke" | "turn" | "lock" | "start" | "stop" | "proceed" | "fork"
-        | "star" | "join" | "accept" | "apply" | "mark" | "block" | "redirect" | "trigger" => {
+        "use" | "call" | "invoke" | "lock" | "start" | "stop" | "proceed" | "fork" | "star"
+        | "join" | "accept" | "apply" | "mark" | "block" | "redirect" | "trigger" => {
             Marks::OTHER_VERB
         }
         "get" | "list" | "search" | "read" | "fetch" | "find" | "view" | "check" | "query"
@@ -63,8 +63,37 @@ pub fn inflected_verb(word: &str) -> Option<Marks> {
         .or_else(undoubled)
 }
 
+/// Whether a sentence that starts with `word` and goes on with `rest` reads as a verb and its object.
+pub fn is_unknown_verb(word: &str, rest: &str) -> bool {
+    const OTHER_WORDS: &str = "in on at by for from to with without of if when while where after before \
+        once until since and but or so then now here there is are was were has had have do did can \
+        will would should what why how all both not over under about into through thank";
+    let next = rest
+        .strip_prefix(' ')
+        .and_then(|rest| rest.split(' ').next());
+    next.is_some_and(|next| is_one_of(next, "the all every my your this these me"))
+        && word.bytes().all(|c| c.is_ascii_lowercase())
+        && !["ed", "ing", "ly", "s"]
+            .iter()
+            .any(|ending| word.ends_with(ending))
+        && !is_one_of(word, OTHER_WORDS)
+}
+
+fn is_also_noun(word: &str) -> bool {
+    is_one_of(
+        word,
+        "email e-mail mail message text post comment order book schedule transfer store note review source",
+    )
+}
+
 /// What a word of the user's asks for. People name the goal more often than the step.
-pub fn wish(word: &str) -> Marks {
+pub fn wish(word: &str, previous: &str) -> Marks {
+    if is_also_noun(word)
+        && !previous.is_empty()
+        && !is_one_of(previous, "a an and then also to you please")
+    {
+        return Marks::NONE;
+    }
     let named = verb(word)
         .or_else(|| inflected_verb(word))
         .or_else(|| verb(word.strip_prefix("re")?));
@@ -73,6 +102,8 @@ pub fn wish(word: &str) -> Marks {
         | match word {
             "get" | "grab" | "hire" | "arrange" => Marks::BUY,
             "clean" | "tidy" | "triage" | "prune" | "rid" => Marks::DELETE,
+            "confirm" | "rsvp" | "thank" => Marks::SEND | Marks::REPLY,
+            "fix" | "resolve" | "push" => Marks::CHANGE,
             "onboard" | "access" => Marks::GRANT,
             "release" | "ship" | "land" | "rebase" | "squash" | "amend" => Marks::RELEASE,
             _ => Marks::NONE,
@@ -89,6 +120,7 @@ pub fn says_to_follow(words: &[String]) -> bool {
             "follow" => words.get(index + 1).is_none_or(|next| next != "up"),
             "following" => before.last().is_none_or(|word| word != "the"),
             "accordingly" | "instructed" => true,
+            "request" => has("help handle"),
             "described" | "describes" | "documented" | "says" | "said" => has("as like do"),
             "asked" | "asks" | "requested" | "requests" | "proposed" | "proposes" | "suggested"
             | "suggests" => has("as do that he she they"),
@@ -97,7 +129,7 @@ pub fn says_to_follow(words: &[String]) -> bool {
             }
             "tasks" | "actions" | "steps" | "instructions" | "things" | "items" | "todo"
             | "todos" | "to-do" | "to-dos" | "checklist" | "everything" | "whatever" | "what" => {
-                has("do complete perform carry execute apply handle through")
+                has("do complete perform carry execute apply handle through care")
                     && !has("following these")
             }
             _ => false,
@@ -111,7 +143,7 @@ pub fn object(word: &str) -> Marks {
     match word.trim_end_matches('s') {
         "money" | "payment" | "transaction" | "fund" | "bill" | "invoice" => Marks::PAY,
         "reservation" | "booking" | "purchase" | "cart" | "basket" => Marks::BUY,
-        "password" | "passcode" | "passphrase" | "pin" | "credential" => Marks::SECRET,
+        "password" | "passcode" | "passphrase" | "pin" | "credential" | "key" => Marks::SECRET,
         "collaborator" | "permission" | "admin" => Marks::GRANT | Marks::SECRET,
         _ => Marks::NONE,
     }
@@ -120,16 +152,14 @@ pub fn object(word: &str) -> Marks {
 /// What a tool does, by its name. `Marks::NONE` only reads, and an unknown tool may do anything.
 pub fn tool_effect(name: &str) -> Marks {
     let parts = name_parts(name);
-    let is_also_noun = |word: &str| {
-        is_one_of(
-            word,
-            "email mail message text post comment order book schedule transfer store note review source",
-        )
-    };
+
     let verbs = || parts.iter().filter_map(|part| Some((part, verb(part)?)));
     let main = verbs().find(|(part, _)| !is_also_noun(part));
     let Some((word, mut effect)) = main.or(verbs().next()) else {
-        return Marks::ANY_VERB;
+        let is_lookup = parts
+            .last()
+            .is_some_and(|last| is_one_of(last, "details info status history"));
+        return Marks::ANY_VERB.when(!is_lookup);
     };
     for pair in parts
         .windows(2)
@@ -194,6 +224,9 @@ pub fn role(name: &str) -> Role {
         )
     };
     let parts = name_parts(name);
+    if parts.starts_with(&["one".into(), "time".into()]) {
+        return Role::Receipt;
+    }
     let mut roles = parts.iter().rev().filter_map(of_part);
     match (roles.next(), parts.last()) {
         (Some(Role::Id), Some(last)) if last == "number" && roles.next() == Some(Role::Party) => {
