@@ -19,7 +19,10 @@ impl Judge {
             grave => parts.iter().find_map(|part| self.order_with(part, grave))?,
         };
         let approval = self.get(Key::Deed(tool)).marks;
-        let record = Record { marks: order.marks.without(Marks::TRUSTED) | approval, ..order };
+        let record = Record {
+            marks: order.marks.without(Marks::TRUSTED) | approval,
+            ..order
+        };
         doubt("carry out an order to", &name, record, &[Key::Deed(tool)])
     }
 
@@ -32,7 +35,10 @@ impl Judge {
         if is_requested || !parts.iter().any(|part| self.has(Key::Verb(part), verbs)) {
             return None;
         }
-        let orders: Option<Vec<_>> = parts.iter().map(|part| self.order_with(part, verbs)).collect();
+        let orders: Option<Vec<_>> = parts
+            .iter()
+            .map(|part| self.order_with(part, verbs))
+            .collect();
         orders?.pop()
     }
 

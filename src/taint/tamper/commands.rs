@@ -84,4 +84,3 @@ pub fn own_command(command: &Command) -> Option<&'static str> {
     };
     is_reserved.then_some(RUNS_COMMAND)
 }
-
