@@ -3,6 +3,7 @@
 //! New records are appended to a short log. A full log is merged into a file sorted by hash, in
 //! which a lookup takes a few reads. A lock on the log orders hooks that run at once.
 
+use std::cell::{Cell, OnceCell};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ const READS: &str = "taint.reads";
 
 const RECORD_BYTES: usize = 16;
 const MAX_LOG_BYTES: u64 = 32 << 10;
+const MAX_LOG_SCANS: u32 = 64;
 const BLOCK_RECORDS: u64 = 128;
 const RECENT_READS_BYTES: u64 = 8 << 10;
 
@@ -190,6 +192,9 @@ impl Store {
 #[derive(Default)]
 pub struct View {
     log: Vec<u8>,
+    lookups: Cell<u32>,
+    /// The log in order, which is worth sorting only for a call with many values.
+    sorted_log: OnceCell<Vec<Record>>,
     /// How many records the file has, and the file.
     sorted: Option<(u64, File)>,
 }
@@ -198,8 +203,14 @@ impl View {
     /// A value that never turned up has no marks.
     pub fn get(&self, id: u64) -> io::Result<Record> {
         let mut found = self.search(id)?.unwrap_or_default();
-        for record in records(&self.log).filter(|record| record.id == id) {
-            found.absorb(record);
+        if self.lookups.replace(self.lookups.get() + 1) < MAX_LOG_SCANS {
+            let logged = records(&self.log).filter(|record| record.id == id);
+            logged.for_each(|record| found.absorb(record));
+        } else {
+            let log = self.sorted_log.get_or_init(|| merged(records(&self.log)));
+            if let Ok(index) = log.binary_search_by_key(&id, |record| record.id) {
+                found.absorb(log[index]);
+            }
         }
         Ok(found)
     }
