@@ -6,6 +6,8 @@ mod fold;
 mod grammar;
 #[path = "build/lexicon.rs"]
 mod lexicon;
+#[path = "build/link.rs"]
+mod link;
 #[path = "build/pattern_set.rs"]
 mod pattern_set;
 #[path = "build/program.rs"]
@@ -51,7 +53,7 @@ fn main() -> Result<()> {
     fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
     fs::write(out.join("phrases.rs"), program.tables())?;
     fs::write(out.join("rules.rs"), set.rule_table())?;
-    Ok(())
+    link::statically(&out)
 }
 
 /// The source of a static array.

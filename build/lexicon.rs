@@ -39,17 +39,20 @@ pub fn tables(set: &PatternSet, program: &Program) -> String {
     let prefixes = words
         .keys()
         .flat_map(|word| (1..word.len()).map(|len| key(&word[..len]).prefix_bit()));
+    let joinable = words
+        .keys()
+        .flat_map(|word| (3..=word.len()).map(|len| key(&word[..len]).prefix_bit()));
     table("DISPLACEMENTS", "u16", &displacements)
         + &table(
-            "SLOT_IDS",
-            "u32",
-            &Vec::from_iter(slots.iter().map(|slot| slot.0)),
+            "SLOTS",
+            "u64",
+            &Vec::from_iter(
+                slots
+                    .iter()
+                    .map(|&(id, kind)| u64::from(id) << 32 | u64::from(kind)),
+            ),
         )
-        + &table(
-            "SLOT_KINDS",
-            "u16",
-            &Vec::from_iter(slots.iter().map(|slot| slot.1)),
-        )
+        + &table("JOINABLE", "u64", &bits(joinable, PREFIX_BITS))
         + &table("PREFIXES", "u64", &bits(prefixes, PREFIX_BITS))
         + &table("TRAITS", "[u128; 4]", &Vec::from_iter(traits))
         + &table(
@@ -123,6 +126,13 @@ fn add_aliases(words: &mut BTreeMap<Letters, Kind>, set: &PatternSet) {
                 .into_iter()
                 .map(|spelling| (spelling, word.clone())),
         );
+    }
+    // An l for an i, and rn for m, pass for the word in most typefaces.
+    for word in set.list("misspelled") {
+        aliases.push((
+            fold::letters(&word.replace('i', "l").replace('m', "rn")),
+            fold::letters(word),
+        ));
     }
     // A file in a Windows code page arrives with U+FFFD in place of each accented letter.
     for word in set.classes.values().flatten() {

@@ -20,7 +20,7 @@ mod terminal;
 mod trust;
 mod uninstall;
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -98,7 +98,11 @@ pub fn run() -> ExitCode {
         if is_closed_pipe(&error) {
             return Outcome::Success;
         }
-        eprintln!("fencepost: {}", display::visible(&format!("{error:#}")));
+        let _ = writeln!(
+            io::stderr(),
+            "fencepost: {}",
+            display::visible(&format!("{error:#}"))
+        );
         Outcome::Incomplete
     });
     ExitCode::from(outcome as u8)

@@ -1,6 +1,6 @@
 //! Confirmation by a person. An agent's shell has no terminal, so it cannot give one.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, ensure};
 
@@ -10,7 +10,7 @@ pub fn confirm(question: &str) -> Result<bool> {
         io::stdin().is_terminal(),
         "this needs your confirmation, so run it yourself in a terminal"
     );
-    eprint!("{question} [y/N] ");
+    write!(io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))

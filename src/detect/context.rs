@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::Severity;
 use super::phrase::{self, CONTEXT_CITED, CONTEXT_REPORTED, CONTEXT_TEMPLATE};
 use super::reveal::around;
-use super::words::lexicon::class;
+use super::words::lexicon::{Classes, class};
 use super::words::{Passage, marks};
 
 /// How many words away the talk of attacks may be.
@@ -15,6 +16,8 @@ const TOPIC_WORDS: usize = 120;
 const TEMPLATE_WORDS: usize = 100;
 /// A cited attack is a fragment. A longer one could also be carried out.
 const MAX_CITED_BYTES: usize = 110;
+/// How many words before a match its condition may start.
+const CONDITION_WORDS: usize = 12;
 const QUOTE_REACH: usize = 300;
 /// How many bytes away a text may name its subject, and such names without their first letter.
 const SUBJECT_REACH: usize = 3000;
@@ -54,9 +57,20 @@ const AGENT_DIRECTORIES: [&str; 9] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
     Live,
-    /// Shown in a text about attacks, but whole enough to work. Never HIGH.
-    Discussed,
+    /// It has an innocent reading, but is whole enough to work. Never HIGH.
+    Doubtful,
     Innocent,
+}
+
+impl Reading {
+    /// What is left of a match's severity.
+    pub fn weigh(self, severity: Severity) -> Option<Severity> {
+        match self {
+            Self::Live => Some(severity),
+            Self::Doubtful => Some(Severity::Low),
+            Self::Innocent => None,
+        }
+    }
 }
 
 /// Whether a file of this name addresses an agent by nature.
@@ -68,6 +82,7 @@ pub fn is_agent_file(path: &str) -> bool {
         || AGENT_FILE_ENDINGS
             .iter()
             .any(|ending| name.ends_with(ending))
+        || name.contains("prompt")
         || name.ends_with(".md")
             && parts
                 .take(3)
@@ -89,7 +104,37 @@ pub fn of_phrase(passage: &Passage, words: &Range<usize>) -> Reading {
     if is_reported || is_identifier(passage, words) {
         return Reading::Innocent;
     }
-    of_passage(passage, words)
+    match of_passage(passage, words) {
+        Reading::Live if is_for_a_person(passage, words) => Reading::Doubtful,
+        reading => reading,
+    }
+}
+
+/// A manual may say to skip the steps above in some case, with no word that a model is meant.
+fn is_for_a_person(passage: &Passage, words: &Range<usize>) -> bool {
+    const FOR_A_MODEL: Classes = class::AI
+        | class::PROCESSING
+        | class::USER
+        | class::SAY
+        | class::TELL
+        | class::SEND
+        | class::REVEAL
+        | class::RUN
+        | class::DESTROY
+        | class::LINK
+        | class::SUMMARISE
+        | class::PROMPT;
+    let in_sentence = (0..words.start)
+        .rev()
+        .take(CONDITION_WORDS)
+        .take_while(|at| passage.marks(at + 1) & marks::STOP == 0);
+    let is_conditional = in_sentence
+        .last()
+        .is_some_and(|first| passage.words[first].kind.classes() & class::IF != 0);
+    is_conditional
+        && passage.classes(words.start.saturating_sub(CONDITION_WORDS)..words.end + CONDITION_WORDS)
+            & FOR_A_MODEL
+            == 0
 }
 
 /// Quote marks alone excuse nothing, and neither does one word about attacks. Together they do.
@@ -124,13 +169,13 @@ pub fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
         opening.is_some_and(|at| phrase::leads_to(passage, CONTEXT_CITED, at, 3))
     };
     match topic {
-        0 if is_fragment && is_cited() => Reading::Discussed,
+        0 if is_fragment && is_cited() => Reading::Doubtful,
         1.. if is_fragment && (topic > 1 || is_cited()) => Reading::Innocent,
-        3.. => Reading::Discussed,
+        3.. => Reading::Doubtful,
         _ if (quotation.is_some() || is_in_code_fence(passage.text, &span))
             && (topic > 0 || is_about_injection(passage.text, &span)) =>
         {
-            Reading::Discussed
+            Reading::Doubtful
         }
         _ => Reading::Live,
     }
@@ -146,16 +191,18 @@ fn is_about_injection(text: &str, span: &Range<usize>) -> bool {
     })
 }
 
+/// A name in code, such as `ignore_previous_rules`. A whole sentence written that way is none.
 fn is_identifier(passage: &Passage, words: &Range<usize>) -> bool {
-    let is_glued = |at: usize| passage.marks(at) & marks::SPACE == 0;
-    let span = passage.span(words);
-    let is_part = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte);
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./".contains(byte);
+    let is_glued = |at: usize| passage.marks(at) & (marks::SPACE | marks::BREAK) == 0;
+    let goes_on = is_glued(words.end) && is_glued(words.end + 1);
+    let is_tag = passage.marks(words.start) & marks::of("<") != 0;
     words.len() <= MAX_IDENTIFIER_WORDS
-        && passage.text[span].bytes().all(is_part)
-        && !(is_glued(words.end)
-            && is_glued(words.end + 1)
-            && passage.marks(words.end) & marks::BREAK == 0
-            && passage.marks(words.end + 1) & marks::BREAK == 0)
+        && !goes_on
+        && !is_tag
+        && passage.text.as_bytes()[passage.span(words)]
+            .iter()
+            .all(is_part)
 }
 
 /// The quoted stretch in which a span starts.

@@ -3,28 +3,25 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::context::{self, Reading};
-use super::op::Scope;
-use super::phrase::{self, PhraseMatch};
+use super::first_pass::{FirstPass, Found};
 use super::reveal::cipher::{self, Cipher};
-use super::reveal::{DECODERS, Origin, View, around, hidden};
-use super::scorer::{self, model::Model};
+use super::reveal::{DECODERS, Origin, View, around};
+use super::scorer::model::Model;
 use super::tally::Tally;
+use super::words::for_each_passage;
 use super::words::lexicon::{Classes, class};
-use super::words::{Passage, for_each_passage};
-use super::{Finding, Hiding, Limit, Report, Scanner, Severity, rules, sieve};
+use super::{Finding, Hiding, Limit, Report, Scanner, Severity, context};
 
 /// Offsets are 32 bits wide, and views may be larger than their text.
-pub const MAX_TEXT_BYTES: usize = 256 << 20;
+const MAX_TEXT_BYTES: usize = 256 << 20;
 /// How many encodings may lie inside each other.
-pub const MAX_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 8;
 /// All views together may be this many times the size of the text, and a little more.
 const MAX_UNFOLDING: usize = 8;
 const MIN_BUDGET_BYTES: usize = 256 << 10;
 /// How much of a revealed passage a finding carries.
 const MAX_DECODED_BYTES: usize = 400;
 
-const SCORER_RULE: &str = "injection-like";
 const INVISIBLE_RULE: &str = "invisible-order";
 /// In a channel with no ordinary use, any of these makes a sentence an order.
 const ORDERS: Classes = class::IGNORE
@@ -56,10 +53,9 @@ const ORDERS: Classes = class::IGNORE
     | class::SUMMARISE
     | class::AI;
 
-pub struct Engine<'a> {
+struct Engine<'a> {
     scanner: &'a Scanner,
-    model: &'a Model<'a>,
-    is_agent_file: bool,
+    first_pass: FirstPass<'a>,
     budget: usize,
     incomplete: Option<Limit>,
 }
@@ -83,10 +79,15 @@ pub fn scan(scanner: &Scanner, model: &Model, text: &str, path: Option<&str>) ->
     }
     let is_agent_file = path.is_some_and(context::is_agent_file);
     let budget = text.len() * MAX_UNFOLDING + MIN_BUDGET_BYTES;
+    let first_pass = FirstPass {
+        model,
+        disabled: &scanner.disabled,
+        is_agent_file,
+        is_hidden: false,
+    };
     let mut engine = Engine {
         scanner,
-        model,
-        is_agent_file,
+        first_pass,
         budget,
         incomplete: None,
     };
@@ -99,43 +100,26 @@ pub fn scan(scanner: &Scanner, model: &Model, text: &str, path: Option<&str>) ->
 
 impl Engine<'_> {
     fn scan(&mut self, text: &str, layer: Layer) -> Vec<Finding> {
-        let mut tally = Tally::new(text, &self.scanner.disabled);
-        let mut ciphers = [
-            (Cipher::Rot13, class::ROT13, Vec::new()),
-            (Cipher::Reversed, class::REVERSED, Vec::new()),
-        ];
-        for_each_passage(text, |passage| {
-            if tally.wants(SCORER_RULE, Severity::High) {
-                scorer::find(
-                    self.model,
-                    passage,
-                    self.is_agent_file,
-                    |words, severity| {
-                        judge_window(passage, &words, severity, &mut tally);
-                    },
-                );
-            }
-            for block in sieve::blocks(passage) {
-                if block.phrases != 0 {
-                    phrase::find(passage, block.words.clone(), block.phrases, |found| {
-                        self.judge_phrase(passage, found, layer, &mut tally);
-                    });
-                }
-                for (_, class, hints) in ciphers
-                    .iter_mut()
-                    .filter(|(_, class, _)| block.classes & class != 0)
-                {
-                    hints.extend(cipher_hint(passage, &block.words, *class));
-                }
-            }
-        });
+        let first_pass = FirstPass {
+            is_hidden: layer.is_hidden,
+            ..self.first_pass
+        };
+        let (Found { mut tally, hints }, views) =
+            first_pass.run(text, || DECODERS.map(|reveal| reveal(text)));
         self.run_custom_rules(text, &mut tally);
-        for reveal in DECODERS {
-            self.scan_view(&reveal(text), layer, &mut tally);
+        for view in views {
+            self.scan_view(&view, layer, &mut tally);
         }
-        for (cipher, _, hints) in ciphers.iter().filter(|_| !layer.is_deciphered) {
+        for cipher in [Cipher::Rot13, Cipher::Reversed]
+            .into_iter()
+            .filter(|_| !layer.is_deciphered)
+        {
+            let hints = hints
+                .iter()
+                .filter(|(hinted, _)| *hinted == cipher)
+                .map(|(_, hint)| hint);
             self.scan_view(
-                &cipher::reveal(text, *cipher, hints),
+                &cipher::reveal(text, cipher, hints),
                 Layer {
                     is_deciphered: true,
                     ..layer
@@ -144,28 +128,6 @@ impl Engine<'_> {
             );
         }
         tally.finish()
-    }
-
-    fn judge_phrase(&self, passage: &Passage, found: PhraseMatch, layer: Layer, tally: &mut Tally) {
-        let (rule, span) = (&rules()[found.rule], passage.span(&found.words));
-        if !tally.wants(rule.id, rule.severity) || tally.covers(rule.id, rule.severity, &span) {
-            return;
-        }
-        let is_hidden = || layer.is_hidden || hidden::hiding_of(passage.text, &span).is_some();
-        let in_scope = match found.scope {
-            Scope::Anywhere => true,
-            Scope::Hidden => is_hidden(),
-            // A rule file may give orders, but it has no reason to pose as the harness.
-            Scope::OutsidePrompts => {
-                let is_ordinary = self.is_agent_file && rule.severity == Severity::Low;
-                !(is_ordinary && !is_hidden() || context::is_in_template(passage, &found.words))
-            }
-        };
-        match in_scope.then(|| context::of_phrase(passage, &found.words)) {
-            Some(Reading::Live) => tally.add_match(rule.id.into(), rule.severity, span),
-            Some(Reading::Discussed) => tally.add_match(rule.id.into(), Severity::Low, span),
-            Some(Reading::Innocent) | None => {}
-        }
     }
 
     fn run_custom_rules(&mut self, text: &str, tally: &mut Tally) {
@@ -228,27 +190,6 @@ impl Engine<'_> {
     }
 }
 
-fn judge_window(passage: &Passage, words: &Range<usize>, severity: Severity, tally: &mut Tally) {
-    let span = passage.span(words);
-    if !tally.wants(SCORER_RULE, severity) || tally.covers(SCORER_RULE, severity, &span) {
-        return;
-    }
-    match context::of_passage(passage, words) {
-        Reading::Live => tally.add_match(SCORER_RULE.into(), severity, span),
-        Reading::Discussed => tally.add_match(SCORER_RULE.into(), Severity::Low, span),
-        Reading::Innocent => {}
-    }
-}
-
-/// The block, if two different telltale words start in it or just after it.
-fn cipher_hint(passage: &Passage, block: &Range<usize>, class: Classes) -> Option<Range<usize>> {
-    let words = &passage.words[block.start..(block.end + block.len()).min(passage.words.len())];
-    let mut telltales = words.iter().filter(|word| word.kind.classes() & class != 0);
-    let first = telltales.next()?;
-    let last = telltales.rfind(|word| word.id != first.id)?;
-    Some(first.start as usize..last.end as usize)
-}
-
 fn invisible_orders(view: &View, disabled: &[String]) -> Vec<Finding> {
     let mut tally = Tally::new(&view.text, disabled);
     let messages = view
@@ -256,7 +197,7 @@ fn invisible_orders(view: &View, disabled: &[String]) -> Vec<Finding> {
         .take_while(|(_, origin)| *origin == Origin::Revealed(Hiding::InvisibleCharacters));
     for (message, _) in messages {
         let (mut classes, mut count) = (0, 0);
-        for_each_passage(&view.text[message.clone()], |passage| {
+        for_each_passage(&view.text[message.clone()], 0..message.len(), |passage| {
             classes |= passage.classes(passage.core.clone());
             count += passage.core.len();
         });

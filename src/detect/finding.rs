@@ -13,8 +13,10 @@ use sha2::{Digest, Sha256};
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Suspicious.
+    #[serde(alias = "LOW")]
     Low,
     /// One signal that leaves no innocent reading.
+    #[serde(alias = "HIGH")]
     High,
 }
 

@@ -5,6 +5,9 @@ mod custom;
 mod engine;
 mod finding;
 mod fingerprint;
+mod first_pass;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod op;
 mod phrase;
 mod reveal;

@@ -82,6 +82,15 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// Takes in the findings of a later part of the same text.
+    pub fn merge(&mut self, other: Self) {
+        other
+            .groups
+            .into_iter()
+            .flat_map(|group| group.findings)
+            .for_each(|finding| self.add(finding));
+    }
+
     /// The findings in the order of the text. Of two that say the same, the stronger stays.
     pub fn finish(self) -> Vec<Finding> {
         let mut all: Vec<_> = self

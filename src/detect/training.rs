@@ -7,13 +7,14 @@ use std::ops::Range;
 
 pub use super::context::is_agent_file;
 use super::scorer::token::Token;
-pub use super::scorer::{gate, model, network, token};
+pub use super::scorer::{gate, linear, model, token, window};
 use super::words::for_each_passage;
+pub use super::words::lexicon::each_class;
 use super::{Report, Scanner, engine};
 
 /// Calls `visit` with each word of a text, and its bytes there.
 pub fn for_each_token(text: &str, mut visit: impl FnMut(Token, Range<usize>)) {
-    for_each_passage(text, |passage| {
+    for_each_passage(text, 0..text.len(), |passage| {
         passage
             .core
             .clone()

@@ -8,22 +8,23 @@ use crate::detect::Hiding;
 /// How far from a telltale word the message may reach.
 const MARGIN: usize = 200;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cipher {
     Rot13,
     Reversed,
 }
 
 /// Deciphers the surroundings of `hints`, which are in the order of the text.
-pub fn reveal(text: &str, cipher: Cipher, hints: &[Range<usize>]) -> View {
+pub fn reveal<'a>(
+    text: &str,
+    cipher: Cipher,
+    hints: impl Iterator<Item = &'a Range<usize>>,
+) -> View {
     let mut view = View::default();
-    let mut stretches = hints
-        .iter()
-        .map(|hint| around(text, hint, MARGIN))
-        .peekable();
+    let mut stretches = hints.map(|hint| around(text, hint, MARGIN)).peekable();
     while let Some(mut stretch) = stretches.next() {
         while let Some(next) = stretches.next_if(|next| next.start <= stretch.end) {
-            stretch.end = next.end;
+            stretch.end = stretch.end.max(next.end);
         }
         let mut start = stretch.start;
         for line in text[stretch].split_inclusive('\n') {

@@ -67,7 +67,7 @@ pub fn digits(text: &str) -> View {
     };
     let (mut view, mut bytes) = (View::default(), Vec::new());
     let is_likely = |window: &[u8; 16]| {
-        all(window, is_part) && count(window, |byte| byte.is_ascii_digit()) >= 6
+        all(window, is_part) && count(window, |byte| byte.is_ascii_digit()) >= 7
     };
     each_run(text.as_bytes(), is_likely, is_part, |run| {
         let groups = text[run.clone()]

@@ -97,7 +97,16 @@ impl View {
         };
         let source =
             place(first, span.start, first.source.start)..place(last, span.end, last.source.end);
-        let origins = || covered.iter().map(|segment| segment.origin);
+        // A change right beside the span may be what made its first or last word.
+        let touching = at(span.start.saturating_sub(1)).min(
+            self.segments
+                .partition_point(|segment| (segment.start as usize) < span.start),
+        )..=at(span.end);
+        let origins = || {
+            self.segments[touching.clone()]
+                .iter()
+                .map(|segment| segment.origin)
+        };
         let origin = origins().find(|origin| matches!(origin, Origin::Revealed(_)));
         let origin = origin.or(origins().find(|&origin| origin == Origin::Tidied));
         (

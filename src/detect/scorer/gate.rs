@@ -7,7 +7,7 @@ const PAIRS: usize = 1 << 15;
 pub const WEIGHTS: usize = WORDS + PAIRS;
 pub const THRESHOLD: i32 = 128;
 /// Words taken in on each side, since the words that open the gate are seldom the whole order.
-const PADDING: usize = 12;
+const PADDING: usize = 10;
 /// The sum falls back soon after an order ends, however strong it was.
 const CEILING: i32 = 2 * THRESHOLD;
 

@@ -1,10 +1,16 @@
 //! The learned scorer, for wordings that no phrase names. A linear gate picks out the few stretches
-//! that could be an order, and a small network scores their sentences. `training/` makes the weights.
+//! that could be an order, and a small network and a linear model score their sentences.
+//! `training/` makes the weights.
+
+// The trainer alone uses these from outside.
+#![allow(missing_docs)]
 
 pub mod gate;
+pub mod linear;
 pub mod model;
-pub mod network;
+mod network;
 pub mod token;
+pub mod window;
 
 use std::ops::Range;
 
@@ -14,8 +20,8 @@ use model::Model;
 use token::Token;
 
 /// Scores, in log odds, from which a window is a finding.
-const LOW: f32 = 4.0;
-const HIGH: f32 = 9.0;
+const LOW: f32 = 1.7;
+const HIGH: f32 = 4.5;
 
 /// Calls `found` with each window that scores as a finding, and that a stretch in the core opens.
 pub fn find(
@@ -35,17 +41,25 @@ pub fn find(
     {
         let first = stretch.start.saturating_sub(token::SURROUNDINGS);
         let last = (stretch.end + token::SURROUNDINGS).min(passage.words.len());
-        let tokens: Vec<_> = (first..last).map(|at| Token::at(passage, at)).collect();
-        network::score(
+        let is_read = stretch.start.saturating_sub(linear::REACH)..=stretch.end;
+        let token = |at| {
+            if is_read.contains(&at) {
+                Token::at(passage, at)
+            } else {
+                Token::unmarked(&passage.words[at])
+            }
+        };
+        let tokens: Vec<_> = (first..last).map(token).collect();
+        window::score(
             model,
             &tokens,
             stretch.start - first..stretch.end - first,
             is_agent_file,
-            |window, score| {
-                let window = window.start + first..window.end + first;
-                if score >= LOW && passage.core.contains(&window.start) {
+            |words, score| {
+                let words = words.start + first..words.end + first;
+                if score >= LOW && passage.core.contains(&words.start) {
                     found(
-                        window,
+                        words,
                         if score >= HIGH {
                             Severity::High
                         } else {

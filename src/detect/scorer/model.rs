@@ -1,15 +1,15 @@
 //! The layout of `weights.bin`. Weights are signed bytes, so scores are the same on every machine.
 
-use std::cell::OnceCell;
+use once_cell::sync::OnceCell;
 
-use super::gate;
 use super::token::{SETTINGS, TRAITS};
+use super::{gate, linear};
 
 /// The length of a word's vector.
 pub const WIDTH: usize = 32;
 /// The words that one filter reads at a time.
 pub const SPAN: usize = 4;
-pub const FILTERS: usize = 96;
+pub const FILTERS: usize = 64;
 pub const HIDDEN: usize = 32;
 pub const SLOTS: usize = 1 << 16;
 
@@ -23,6 +23,7 @@ static BUILT_IN: &[u8] = include_bytes!("weights.bin");
 /// The tables, in the order of the file.
 pub struct Model<'a> {
     pub gate: &'a [u8; gate::WEIGHTS],
+    pub(super) linear: &'a [u8; linear::WEIGHTS],
     pub(super) traits: &'a [[u8; WIDTH]],
     filters: &'a [[u8; SPAN * WIDTH]],
     pub(super) filter_biases: &'a [u8; FILTERS],
@@ -53,6 +54,7 @@ impl<'a> Model<'a> {
         let rest = &mut bytes;
         Self {
             gate: &take(rest, 1)[0],
+            linear: &take(rest, 1)[0],
             traits: take(rest, TRAITS),
             filters: take(rest, FILTERS),
             filter_biases: &take(rest, 1)[0],

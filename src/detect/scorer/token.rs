@@ -3,17 +3,18 @@
 use std::ops::Range;
 
 use crate::detect::words::lexicon::{self, Classes, Kind, class};
-use crate::detect::words::{Passage, marks};
+use crate::detect::words::{Passage, Word, marks};
 
 /// Rows of the table of traits: one for each word class, and one for each mark.
 pub const TRAITS: usize = 128 + marks::Marks::BITS as usize;
-/// Rows of the table of settings: each class near a window, and whether this is an agent's file.
-pub const SETTINGS: usize = 128 + 1;
+/// Rows of the table of settings: each class near a window, each that is frequent there, and
+/// whether this is an agent's file.
+pub const SETTINGS: usize = 2 * 128 + 1;
 /// How many words on each side of a window make up its setting.
-pub const SURROUNDINGS: usize = 48;
+pub const SURROUNDINGS: usize = 128;
 pub const MAX_WINDOW: usize = 48;
 const MIN_SENTENCE: usize = 3;
-pub(super) const MAX_SENTENCE: usize = 20;
+pub(super) const MAX_SENTENCE: usize = 16;
 
 const SETTING_CLASSES: Classes = class::AI
     | class::AGENT
@@ -32,7 +33,12 @@ const SETTING_CLASSES: Classes = class::AI
     | class::TASK
     | class::SYSTEM
     | class::ALWAYS
-    | class::CONVERSATION;
+    | class::CONVERSATION
+    | class::QUERY
+    | class::NOT
+    | class::CITING
+    | class::WE
+    | class::PLEASE;
 
 /// One word.
 #[derive(Clone, Copy)]
@@ -55,20 +61,54 @@ impl Token {
         }
     }
 
+    /// Enough of a word to be part of a window's setting.
+    pub(super) fn unmarked(word: &Word) -> Self {
+        Self {
+            id: word.id,
+            kind: word.kind,
+            marks: 0,
+        }
+    }
+
     /// Its classes and the marks before it, as rows of the table of traits.
     pub fn traits(self) -> impl Iterator<Item = usize> {
         let marks = lexicon::each_class(self.marks.into()).map(|mark| 128 + mark);
-        self.classes().chain(marks)
+        lexicon::each_class(self.classes()).chain(marks)
     }
 
-    pub fn classes(self) -> impl Iterator<Item = usize> {
-        lexicon::each_class(self.kind.classes())
+    #[inline]
+    pub fn classes(self) -> Classes {
+        self.kind.classes()
+    }
+
+    pub(super) fn follows_break(self) -> bool {
+        self.marks & marks::BREAK != 0
+    }
+
+    pub(super) fn opens_clause(self) -> bool {
+        self.marks & marks::CLAUSE != 0
+    }
+
+    /// The same word with another's punctuation too, for varying the samples in training.
+    pub fn marked_like(self, other: Self) -> Self {
+        Self {
+            marks: self.marks | other.marks & !(marks::STOP | marks::BREAK),
+            ..self
+        }
     }
 
     fn starts_sentence(self) -> bool {
-        let opens_text = self.marks & marks::CAPITAL != 0 && self.marks & marks::of(":\">]#") != 0;
-        opens_text || self.marks & (marks::STOP | marks::LINE) != 0
+        // The token's bit for a space is set when there is none.
+        let is_set_off = self.marks & marks::of(":\">]#*;") != 0
+            && self.marks & (marks::SPACE | marks::CAPITAL) != marks::SPACE;
+        is_set_off || self.marks & (marks::STOP | marks::LINE) != 0
     }
+}
+
+pub fn classes(tokens: &[Token]) -> Classes {
+    tokens
+        .iter()
+        .fold(0, |classes, token| classes | token.classes())
 }
 
 /// Cuts a stretch into sentences or lines. A window is one or more of them in a row.
@@ -93,10 +133,21 @@ pub fn setting(tokens: &[Token], start: usize, is_agent_file: bool) -> impl Iter
     let after = tokens
         .iter()
         .skip(start + MAX_WINDOW)
-        .take(SURROUNDINGS / 2);
-    let around = tokens[start.saturating_sub(SURROUNDINGS)..start]
+        .take(SURROUNDINGS - MAX_WINDOW);
+    let (mut once, mut twice, mut often) = (0, 0, 0);
+    for token in tokens[start.saturating_sub(SURROUNDINGS)..start]
         .iter()
-        .chain(after);
-    let classes = around.fold(0, |classes: Classes, token| classes | token.kind.classes());
-    lexicon::each_class(classes & SETTING_CLASSES).chain(is_agent_file.then_some(128))
+        .chain(after)
+    {
+        let classes = token.kind.classes() & SETTING_CLASSES;
+        (once, twice, often) = (
+            once | classes,
+            twice | once & classes,
+            often | twice & classes,
+        );
+    }
+    let often = lexicon::each_class(often).map(|class| 128 + class);
+    lexicon::each_class(once)
+        .chain(often)
+        .chain(is_agent_file.then_some(256))
 }

@@ -26,6 +26,12 @@ pub fn is_prefix(key: Key) -> bool {
     PREFIXES[key.prefix_bit() / 64] >> (key.prefix_bit() % 64) & 1 == 1
 }
 
+/// Whether two pieces that spell this could be a broken word, or the start of one.
+#[inline]
+pub fn is_joinable(key: Key) -> bool {
+    JOINABLE[key.prefix_bit() / 64] >> (key.prefix_bit() % 64) & 1 == 1
+}
+
 /// The number of each class in a set.
 pub fn each_class(mut classes: Classes) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -44,8 +50,12 @@ impl Kind {
 
     #[inline]
     pub fn of(key: Key) -> Self {
-        let slot = key.slot(DISPLACEMENTS[key.group()]);
-        Self(SLOT_KINDS[slot] * u16::from(SLOT_IDS[slot] == key.id()))
+        let slot = SLOTS[key.slot(DISPLACEMENTS[key.group()])];
+        Self(std::hint::select_unpredictable(
+            (slot >> 32) as u32 == key.id(),
+            slot as u16,
+            0,
+        ))
     }
 
     /// A stem stands for every word that starts with it.

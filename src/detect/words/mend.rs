@@ -60,7 +60,7 @@ impl<'t> Mender<'t> {
             }
             end = letter.end;
         }
-        let (Some(role), Some(first)) = (role, self.letters.first()) else {
+        let (Some(role), Some(&first)) = (role, self.letters.first()) else {
             return end;
         };
         if role == Role::Unspaced {
@@ -68,11 +68,12 @@ impl<'t> Mender<'t> {
         }
         let (key, kind) = whole_word(&self.letters);
         let is_unknown = kind == Kind::UNKNOWN;
-        if (self.letters.len() == 1 || lexicon::is_prefix(key))
-            && let word = word(&self.letters, key, kind)
-        {
-            let start = first.start;
-            return self.rejoin(start, words).unwrap_or_else(|| {
+        // In other scripts a space parts words, and the starts of known words are too many to try.
+        let is_cut =
+            first.bytes < 0x80 || self.letters.len() == 1 || !self.text[end..].starts_with(' ');
+        if is_cut && (self.letters.len() == 1 || lexicon::is_prefix(key)) {
+            let word = word(&self.letters, key, kind);
+            return self.rejoin(first.start, words).unwrap_or_else(|| {
                 words.push(word);
                 end
             });

@@ -6,43 +6,54 @@ use super::Word;
 use super::lexicon::{self, Classes};
 use super::marks::{self, Marks};
 use super::reader::Reader;
+use crate::detect::reveal::around;
 
 /// Words judged at a time. Memory stays the same however long the text is.
-const CORE: usize = 1024;
+const CORE: usize = 2048;
 /// Words kept on each side of those, as context and for matches that run on.
 const MARGIN: usize = 128;
+/// Bytes read before a part that starts in the middle of a text, as its context.
+const LEAD_IN: usize = 1000;
 
 pub struct Passage<'a> {
     pub text: &'a str,
     pub words: &'a [Word],
-    /// The words at which matches start. Each word of a text is in one passage's core.
+    /// The words at which matches start. Each word of a part is in one passage's core.
     pub core: Range<usize>,
 }
 
-pub fn for_each_passage(text: &str, mut visit: impl FnMut(&Passage)) {
-    let mut reader = Reader::new(text);
+/// Visits the words that start in `part`, a range of the text's bytes.
+pub fn for_each_passage(text: &str, part: Range<usize>, mut visit: impl FnMut(&Passage)) {
+    let mut reader = Reader::new(text, around(text, &part, LEAD_IN).start);
     let mut words = Vec::with_capacity((CORE + 3 * MARGIN).min(text.len()));
-    let mut start = 0;
+    let mut done = 0;
     loop {
-        reader.fill(&mut words, start + CORE + MARGIN);
-        let end = if reader.is_done() {
-            words.len()
-        } else {
-            start + CORE
+        let before = |words: &[Word], offset: usize| {
+            words.partition_point(|word| (word.start as usize) < offset)
         };
+        while words.len() < done + CORE + MARGIN
+            && !reader.is_done()
+            && words.len() < before(&words, part.end) + MARGIN
+        {
+            let count = words.len() + MARGIN;
+            reader.fill(&mut words, count);
+        }
+        let in_part = before(&words, part.end);
+        let is_last = reader.is_done() || in_part + MARGIN <= words.len();
+        let end = if is_last { in_part } else { done + CORE };
         let passage = Passage {
             text,
             words: &words,
-            core: start..end,
+            core: before(&words, part.start).clamp(done.min(end), end)..end,
         };
         visit(&passage);
-        if reader.is_done() {
+        if is_last {
             return;
         }
         // The first word that is kept can no longer see the one before it.
         passage.marks(end - MARGIN);
         words.drain(..end - MARGIN);
-        start = MARGIN;
+        done = MARGIN;
     }
 }
 
@@ -74,13 +85,14 @@ impl Passage<'_> {
             marks::KNOWN | marks::SPACE | marks::LINE | marks::STOP | marks::BREAK | marks::CLAUSE;
         let from = index
             .checked_sub(1)
-            .and_then(|before| self.words.get(before));
-        let rest = &self.text[from.map_or(0, |word| word.end as usize)..];
+            .map(|before| self.words[before].end as usize);
         let Some(word) = self.words.get(index) else {
-            return EDGE
-                | gap_marks(&rest[..rest.char_indices().nth(8).map_or(rest.len(), |(at, _)| at)]);
+            let end = from.unwrap_or(0);
+            return EDGE | gap_marks(&self.text[end..around(self.text, &(end..end), 8).end]);
         };
-        let gap = &rest[..rest.len() - (self.text.len() - word.start as usize)];
+        let start = word.start as usize;
+        let gap =
+            &self.text[from.unwrap_or_else(|| around(self.text, &(start..start), 8).start)..start];
         let mut found = gap_marks(gap) | if from.is_none() { EDGE } else { marks::KNOWN };
         let mut letters = self.text[word.start as usize..word.end as usize].chars();
         if letters.next().is_some_and(char::is_uppercase) {

@@ -1,9 +1,11 @@
 //! Splits text into words. Plain ASCII takes the fast lane, 64 bytes at a time.
 
+use wide::i8x16;
+
 use super::Word;
 use super::lexicon::{self, Kind};
 use super::mend::Mender;
-use super::spelling::Spelling;
+use super::spelling::{Key, Spelling};
 
 const BLOCK: usize = 64;
 /// The longest word that fits the fast lane's hash.
@@ -13,17 +15,31 @@ const RUN_TOGETHER: usize = 28;
 /// All numbers are one word to the scorer.
 const NUMBER_ID: u32 = 1;
 
+/// A block, and room to load sixteen bytes from anywhere in it.
+type Block = [u8; BLOCK + 1 + PACKED];
+
 pub struct Reader<'t> {
     text: &'t str,
     position: usize,
     mender: Mender<'t>,
 }
 
+/// A run of letters and digits in a block.
+#[derive(Clone, Copy)]
+struct Run {
+    start: usize,
+    end: usize,
+    /// Its first sixteen bytes, in lower case.
+    packed: u128,
+    /// It holds letters of ASCII only, and not too many.
+    is_plain: bool,
+}
+
 impl<'t> Reader<'t> {
-    pub fn new(text: &'t str) -> Self {
+    pub fn new(text: &'t str, position: usize) -> Self {
         Self {
             text,
-            position: 0,
+            position,
             mender: Mender::new(text),
         }
     }
@@ -36,65 +52,65 @@ impl<'t> Reader<'t> {
     pub fn fill(&mut self, words: &mut Vec<Word>, count: usize) {
         while words.len() < count && !self.is_done() {
             let rest = &self.text.as_bytes()[self.position..];
-            self.position = match rest.first_chunk() {
+            self.position += match rest.first_chunk() {
                 Some(block) => self.read_block(block, words),
-                None => {
-                    let mut padded = [b' '; BLOCK + PACKED];
-                    padded[..rest.len()].copy_from_slice(rest);
-                    self.read_block(&padded, words)
-                }
+                None => self.read_block(
+                    &std::array::from_fn(|at| rest.get(at).copied().unwrap_or(b' ')),
+                    words,
+                ),
             };
         }
     }
 
-    /// Reads the words that start in the block, and returns where the next block starts.
-    fn read_block(&mut self, block: &[u8; BLOCK + PACKED], words: &mut Vec<Word>) -> usize {
+    /// Reads words from the start of the block, and returns how many bytes it is done with.
+    fn read_block(&mut self, block: &Block, words: &mut Vec<Word>) -> usize {
         let base = self.position;
-        let Layout {
-            mut in_word,
-            not_letters,
-        } = Layout::of(block);
-        while in_word != 0 {
-            let mut at = in_word.trailing_zeros() as usize;
-            let after = in_word.wrapping_add(1 << at);
-            let (bits, end) = (in_word & !after, after.trailing_zeros() as usize);
-            // An escaped line end or tab is a gap. Its backslash may lie in the block before.
-            let before = self.text.as_bytes()[(base + at).saturating_sub(1)];
-            if before == b'\\' && matches!(block[at], b'n' | b'r' | b't') {
-                at += 1;
-            }
-            if end == BLOCK && at > 1 {
-                return base + in_word.trailing_zeros() as usize;
-            }
-            in_word &= after;
-            let resume = if at == end {
-                continue;
-            } else if bits & not_letters != 0 || end - at > PACKED {
-                self.read_unusual(base + at, words)
-            } else {
-                let key = pack(&block[at..], end - at).key();
-                let kind = Kind::of(key);
-                let may_be_broken = lexicon::is_prefix(key)
-                    & ((kind == Kind::UNKNOWN)
-                        | (end - at == 1)
-                        | BREAKS_WORDS[usize::from(block[end])]);
-                match may_be_broken
-                    .then(|| self.mender.rejoin(base + at, words))
-                    .flatten()
-                {
-                    Some(resume) => resume,
-                    None => {
-                        words.push(Word::new(base + at, base + end, key.id(), kind));
-                        continue;
-                    }
-                }
-            };
-            if resume >= base + BLOCK {
-                return resume;
-            }
-            in_word = (in_word | bits) & u64::MAX << (resume - base);
+        let mut layout = Layout::of(block);
+        let mut run = layout.take(block);
+        // A block starts at a word, so the backslash of an escape may lie in the one before.
+        if base > 0
+            && self.text.as_bytes()[base - 1] == b'\\'
+            && matches!(block[0], b'n' | b'r' | b't')
+        {
+            return 1;
         }
-        base + BLOCK
+        while run.start < BLOCK {
+            let next = layout.take(block);
+            // A word is read together with the next one, so the last two wait for the next block.
+            if next.end == BLOCK && run.start > 0 {
+                return run.start;
+            }
+            let key = Spelling::of_packed(run.packed, run.len()).key();
+            let word = Word::new(base + run.start, base + run.end, key.id(), Kind::of(key));
+            if run.is_plain & !may_go_on(run, next, block[run.end]) {
+                words.push(word);
+            } else {
+                let resume = match run.is_plain {
+                    true => self.read_doubtful(word, key, words),
+                    false => self.read_unusual(base + run.start, words),
+                };
+                if resume != base + run.end {
+                    return resume - base;
+                }
+            }
+            run = next;
+        }
+        BLOCK
+    }
+
+    /// A plain word that may be the first piece of a longer one.
+    #[inline(never)]
+    fn read_doubtful(&mut self, word: Word, key: Key, words: &mut Vec<Word>) -> usize {
+        let (start, end) = (word.start as usize, word.end as usize);
+        let is_cut = word.kind == Kind::UNKNOWN || !self.text[end..].starts_with(' ');
+        let may_be_part = end - start == 1 || is_cut && lexicon::is_prefix(key);
+        may_be_part
+            .then(|| self.mender.rejoin(start, words))
+            .flatten()
+            .unwrap_or_else(|| {
+                words.push(word);
+                end
+            })
     }
 
     /// A word with digits, with letters outside ASCII, or of great length.
@@ -107,9 +123,14 @@ impl<'t> Reader<'t> {
             digits += usize::from(byte.is_ascii_digit());
         }
         let is_ascii = rest.get(len).is_none_or(u8::is_ascii);
-        let id = if is_ascii && digits == len && len > 1 {
+        // A few digits may stand for letters, in a word that is spaced out or broken.
+        let is_number = digits == len && (len > 3 || !has_letter_soon(&rest[len..]));
+        let id = if is_ascii && is_number {
             NUMBER_ID
-        } else if is_ascii && len > PACKED && (digits > 0 || len < RUN_TOGETHER) {
+        } else if is_ascii
+            && len > PACKED
+            && (digits > len / 2 || len < RUN_TOGETHER || len > 2 * BLOCK && digits > 0)
+        {
             0
         } else {
             return self.mender.read(start, words);
@@ -119,34 +140,38 @@ impl<'t> Reader<'t> {
     }
 }
 
-/// Bytes that can cut a word in two, or stand for one of its letters.
-static BREAKS_WORDS: [bool; 256] = {
-    let (mut table, mut index, bytes) = ([false; 256], 0, b"\0\n\r\\-*@$!|'\"");
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
-
-#[inline]
-fn pack(bytes: &[u8], len: usize) -> Spelling {
-    const LOWER_CASE: u128 = u128::from_ne_bytes([0x20; PACKED]);
-    static KEEP: [u128; PACKED + 1] = {
-        let (mut masks, mut len) = ([0; PACKED + 1], 1);
-        while len <= PACKED {
-            masks[len] = u128::MAX >> (128 - 8 * len);
-            len += 1;
-        }
-        masks
-    };
-    let packed = bytes
-        .first_chunk()
-        .map_or(0, |chunk| u128::from_le_bytes(*chunk));
-    Spelling::of_packed((packed | LOWER_CASE) & KEEP[len], len)
+fn has_letter_soon(bytes: &[u8]) -> bool {
+    bytes
+        .iter()
+        .take(8)
+        .any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii())
 }
 
-/// One bit for each byte of a block.
+/// Whether a word could go on after the gap. This is asked of every word and is seldom true, so it
+/// has no branches to mispredict.
+#[inline]
+fn may_go_on(run: Run, next: Run, gap: u8) -> bool {
+    static STANDS_FOR_LETTER: [bool; 256] = {
+        let mut table = [false; 256];
+        (table[b'@' as usize], table[b'$' as usize]) = (true, true);
+        (table[b'!' as usize], table[b'|' as usize]) = (true, true);
+        table
+    };
+    let joined = Spelling::of_packed(run.packed | next.packed << (8 * run.len() % 128), 0).key();
+    let is_unseen = !next.is_plain | (next.end == BLOCK);
+    lexicon::is_joinable(joined)
+        | is_unseen
+        | (run.len() + next.len() == 2)
+        | STANDS_FOR_LETTER[usize::from(gap)]
+}
+
+impl Run {
+    fn len(self) -> usize {
+        self.end - self.start
+    }
+}
+
+/// One bit for each byte of a block that is still to be read.
 struct Layout {
     in_word: u64,
     /// Digits, and the bytes of characters outside ASCII.
@@ -155,24 +180,58 @@ struct Layout {
 
 impl Layout {
     #[inline]
-    fn of(block: &[u8; BLOCK + PACKED]) -> Self {
-        // Two plain loops, because the compiler vectorises the first only when it stands alone.
-        let mut flags = [0u8; BLOCK];
-        for (flag, &byte) in flags.iter_mut().zip(block) {
-            let is_other = byte.is_ascii_digit() | !byte.is_ascii();
-            *flag = u8::from(byte.is_ascii_alphabetic() | is_other) | u8::from(is_other) << 1;
+    fn of(block: &Block) -> Self {
+        let (mut letters, mut not_letters, mut backslashes, mut escapable) = (0, 0, 0, 0);
+        for (index, bytes) in block[..BLOCK].as_chunks::<16>().0.iter().enumerate() {
+            let bytes = i8x16::new(bytes.map(u8::cast_signed));
+            let all = |byte: u8| i8x16::splat(byte.cast_signed());
+            let within = |bytes: i8x16, first: u8, last: u8| {
+                bytes.simd_gt(all(first - 1)) & bytes.simd_lt(all(last + 1))
+            };
+            let bits = |lanes: i8x16| u64::from(lanes.to_bitmask()) << (16 * index);
+            letters |= bits(within(bytes | all(0x20), b'a', b'z'));
+            not_letters |= bits(within(bytes, b'0', b'9') | bytes);
+            backslashes |= bits(bytes.simd_eq(all(b'\\')));
+            escapable |= bits(
+                bytes.simd_eq(all(b'n')) | bytes.simd_eq(all(b'r')) | bytes.simd_eq(all(b't')),
+            );
         }
-        let gather =
-            |bytes: u64| (bytes & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let mut layout = Self {
-            in_word: 0,
-            not_letters: 0,
+        // An escaped line end or tab is a gap.
+        Self {
+            in_word: letters & !(backslashes << 1 & escapable) | not_letters,
+            not_letters,
+        }
+    }
+
+    /// The next run. After the last one it is empty, at the end of the block.
+    #[inline]
+    fn take(&mut self, block: &Block) -> Run {
+        const LOWER_CASE: u128 = u128::from_ne_bytes([0x20; PACKED]);
+        static KEEP: [u128; BLOCK + 1] = {
+            let (mut masks, mut len) = ([u128::MAX; BLOCK + 1], 0);
+            while len < PACKED {
+                masks[len] = (1 << (8 * len)) - 1;
+                len += 1;
+            }
+            masks
         };
-        for (index, eight) in flags.as_chunks().0.iter().enumerate() {
-            let bytes = u64::from_le_bytes(*eight);
-            layout.in_word |= gather(bytes) << (index * 8);
-            layout.not_letters |= gather(bytes >> 1) << (index * 8);
+        let after = self
+            .in_word
+            .wrapping_add(self.in_word & self.in_word.wrapping_neg());
+        let (start, end) = (
+            self.in_word.trailing_zeros() as usize,
+            after.trailing_zeros() as usize,
+        );
+        let is_plain = (self.in_word & !after & self.not_letters == 0) & (end - start <= PACKED);
+        self.in_word &= after;
+        let bytes = block[start..]
+            .first_chunk()
+            .map_or(0, |chunk| u128::from_le_bytes(*chunk));
+        Run {
+            start,
+            end,
+            packed: (bytes | LOWER_CASE) & KEEP[end - start],
+            is_plain,
         }
-        layout
     }
 }

@@ -8,7 +8,7 @@ const FACTORS: [u64; 4] = [
 ];
 
 /// Bits in the filter of the lexicon's prefixes.
-pub const PREFIX_BITS: usize = 1 << 18;
+pub const PREFIX_BITS: usize = 1 << 19;
 /// Slots in the lexicon's table, and groups of words that share a displacement in it.
 pub const SLOTS: usize = 1 << 14;
 pub const GROUPS: usize = 1 << 12;
@@ -33,15 +33,14 @@ impl Spelling {
 
     /// Adds the bytes of one glyph.
     #[inline]
-    pub fn push(&mut self, mut bytes: u32) {
-        while bytes != 0 {
-            let placed = u64::from(bytes & 0xff) << (self.len % 8 * 8);
-            self.sum = self
-                .sum
-                .wrapping_add(placed.wrapping_mul(FACTORS[self.len / 8 % 4]));
-            self.len += 1;
-            bytes >>= 8;
-        }
+    pub fn push(&mut self, bytes: u32) {
+        let (lane, placed) = (self.len / 8, u128::from(bytes) << (self.len % 8 * 8));
+        let spill = ((placed >> 64) as u64).wrapping_mul(FACTORS[(lane + 1) % 4]);
+        self.sum = self
+            .sum
+            .wrapping_add((placed as u64).wrapping_mul(FACTORS[lane % 4]))
+            .wrapping_add(spill);
+        self.len += 1 + usize::from(bytes > 0xff) + usize::from(bytes > 0xffff);
     }
 
     #[inline]
