@@ -16,6 +16,12 @@ const SETUP: Setup = Setup {
     file: "hooks/fencepost.json",
     comments: false,
     form: Form::Flat(&["sessionStart", "postToolUse", "postToolUseFailure"]),
+    guarded: &[
+        ".github/hooks",
+        ".copilot/hooks",
+        ".copilot/config.json",
+        ".copilot/settings.json",
+    ],
     switches: &[],
     next_step: "Copilot CLI gets warnings only, also with blocking on.",
     sample: |text, cwd| {

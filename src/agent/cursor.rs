@@ -20,6 +20,7 @@ const SETUP: Setup = Setup {
     file: "hooks.json",
     comments: true,
     form: Form::Flat(&["sessionStart", BEFORE_READ, "postToolUse"]),
+    guarded: &[".cursor/hooks.json", ".cursor/hooks"],
     switches: &[],
     next_step: "Cursor gets warnings only, also with blocking on.",
     sample: |text, cwd| {

@@ -20,6 +20,15 @@ const SETUP: Setup = Setup {
     file: "plugins/fencepost.js",
     comments: true,
     form: Form::Plugin(include_str!("opencode/plugin.js")),
+    guarded: &[
+        ".opencode/plugin",
+        ".opencode/plugins",
+        "opencode/plugin",
+        "opencode/plugins",
+        "opencode/config.json",
+        "opencode.json",
+        "opencode.jsonc",
+    ],
     switches: &[],
     next_step: "It takes effect when OpenCode next starts.",
     sample: |text, cwd| {

@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::Outcome;
 use crate::agent::{self, AGENTS, Agent};
 use crate::display;
+use crate::report::stdout;
 use crate::setup::doctor::install_command;
 use crate::setup::{Change, Command, Site};
 
@@ -47,14 +48,14 @@ pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
 
 /// Prints a line that may hold a path or other words of someone else's.
 pub fn say(line: &str) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", display::one_line(line, 2000))
+    writeln!(stdout(), "{}", display::one_line(line, 2000))
 }
 
 pub fn preview(change: &Change, what: &str) -> Result<Outcome> {
     eprintln!("Would {}.", display::one_line(what, 2000));
     let text = change.after.as_deref().unwrap_or_default();
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    write!(io::stdout(), "{}", display::visible(&text))?;
+    write!(stdout(), "{}", display::visible(&text))?;
     Ok(Outcome::Success)
 }
 

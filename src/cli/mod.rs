@@ -95,9 +95,6 @@ pub fn run() -> ExitCode {
         }
     }
     let outcome = dispatch(Command::parse()).unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
-            return Outcome::Success;
-        }
         let _ = writeln!(
             io::stderr(),
             "fencepost: {}",
@@ -129,11 +126,4 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Generate(args) => generate::run(args),
         Command::Hook(_) => unreachable!("the hook is answered before clap runs"),
     }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut causes = error
-        .chain()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>());
-    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

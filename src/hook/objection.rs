@@ -1,7 +1,6 @@
 //! Checking a call before it runs.
 
 use std::io;
-use std::path::PathBuf;
 
 use super::Hook;
 use super::inspect::Text;
@@ -11,7 +10,7 @@ use crate::config::TaintMode;
 use crate::detect::Severity;
 use crate::event::{Action, ToolCall};
 use crate::policy::Objection;
-use crate::{agent, dirs, display, ledger, taint};
+use crate::{display, ledger, taint};
 
 impl<'a> Hook<'a> {
     pub(super) fn objection(
@@ -21,7 +20,7 @@ impl<'a> Hook<'a> {
     ) -> Option<Objection> {
         let asks = self.settings.taint == TaintMode::Ask;
         if (self.settings.injection_blocking || asks)
-            && let Some(effect) = taint::tampering(call, self.cwd, &agent_dirs)
+            && let Some(effect) = taint::tampering(call, self.cwd)
         {
             return Some(Objection::Tampers(effect));
         }
@@ -62,12 +61,4 @@ impl<'a> Hook<'a> {
         ledger::withheld::clear(&file);
         None
     }
-}
-
-fn agent_dirs() -> Vec<PathBuf> {
-    let home = dirs::home().unwrap_or_default();
-    agent::AGENTS
-        .iter()
-        .map(|agent| (agent.setup().user_dir)(&home))
-        .collect()
 }

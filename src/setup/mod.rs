@@ -41,6 +41,9 @@ pub struct Setup {
     /// Whether the agent still reads that file when it holds comments.
     pub comments: bool,
     pub form: Form,
+    /// What decides whether the hook runs, and so is not for an agent to change unasked: a file's
+    /// name, or `DIRECTORY/NAME`, which counts in `user_dir` too.
+    pub guarded: &'static [&'static str],
     /// What a repository can set against the hook.
     pub switches: &'static [Switch],
     /// What the user has to do before the hook runs.

@@ -9,6 +9,7 @@ use super::shell::{self, Command, is_inert, program_name};
 use super::text::is_one_of;
 use super::text::vocabulary::{self, Role};
 use super::uses::resolve;
+use crate::agent::AGENTS;
 use crate::config::layers::{self, PLANNING_FILE, PROJECT_FILE};
 use crate::dirs;
 use crate::event::{Action, ToolCall};
@@ -19,22 +20,11 @@ const CHANGES_HOOK: &str = "change the agent's hook settings";
 const CHANGES_PROGRAM: &str = "remove or replace the fencepost program";
 const UNREADABLE: &str = "run a command that is too long or nested too deeply to check";
 
-/// Where agents keep settings, in a project or a home, and the files in them that decide on hooks.
-const AGENT_DIRECTORIES: &str = ".claude .codex .gemini .cursor .copilot .opencode opencode";
-const AGENT_FILES: &str = "settings.json settings.local.json hooks.json config.toml config.json opencode.json hooks plugin plugins";
-
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 /// What the call would do to the guard, completing "This call would …".
-pub fn tampering(
-    call: &ToolCall,
-    cwd: &Path,
-    agent_dirs: &dyn Fn() -> Vec<PathBuf>,
-) -> Option<&'static str> {
-    let guard = Guard {
-        agent_dirs,
-        places: Default::default(),
-    };
+pub fn tampering(call: &ToolCall, cwd: &Path) -> Option<&'static str> {
+    let guard = Guard::default();
     match &call.action {
         Action::Shell { command } => guard.line(command, cwd),
         Action::Write { path, .. } => guard.changed(&resolve(cwd, path)),
@@ -70,12 +60,22 @@ fn read(path: &Path) -> Option<&'static str> {
         .then_some(TOUCHES_STATE)
 }
 
-struct Guard<'a> {
-    agent_dirs: &'a dyn Fn() -> Vec<PathBuf>,
+/// Each name that an agent guards, with the directory that it lies in.
+fn agent_files() -> impl Iterator<Item = (Option<&'static str>, &'static str)> {
+    let entries = AGENTS.iter().flat_map(|agent| agent.setup().guarded);
+    entries.map(|entry| {
+        entry
+            .split_once('/')
+            .map_or((None, *entry), |(directory, name)| (Some(directory), name))
+    })
+}
+
+#[derive(Default)]
+struct Guard {
     places: std::cell::OnceCell<Vec<(PathBuf, &'static str)>>,
 }
 
-impl Guard<'_> {
+impl Guard {
     fn line(&self, line: &str, cwd: &Path) -> Option<&'static str> {
         let script = shell::parse(line);
         let mut cwd = cwd.to_owned();
@@ -140,18 +140,16 @@ impl Guard<'_> {
         let lowercase = path.to_string_lossy().to_lowercase();
         let parts: Vec<_> = lowercase.split(std::path::is_separator).collect();
         let name = parts.last()?;
-        let is_pair = |pair: &[&str]| {
-            (pair[0].starts_with(['.', 'o'])
-                && is_one_of(pair[0], AGENT_DIRECTORIES)
-                && AGENT_FILES.split(' ').any(|file| matches(pair[1], file)))
-                || pair == [".github", "hooks"]
+        let is_named = |(directory, file): (Option<&str>, &str)| match directory {
+            Some(directory) => parts
+                .windows(2)
+                .any(|pair| pair[0] == directory && matches(pair[1], file)),
+            None => *name == file,
         };
         if matches(name, PROJECT_FILE) || path.ends_with(PLANNING_FILE) {
             return Some(CHANGES_SETTINGS);
         }
-        if parts.windows(2).any(is_pair)
-            || is_one_of(name, "managed-settings.json opencode.json opencode.jsonc")
-        {
+        if agent_files().any(is_named) {
             return Some(CHANGES_HOOK);
         }
         if path.ends_with("bin/fencepost") {
@@ -177,8 +175,8 @@ impl Guard<'_> {
         };
         let place = self.places().iter().find(|(place, _)| covers(place));
         (place.map(|(_, harm)| *harm))
-            .or(AGENT_DIRECTORIES
-                .split(' ')
+            .or(agent_files()
+                .filter_map(|(directory, _)| directory)
                 .any(|directory| directory.starts_with('.') && matches(&name, directory))
                 .then_some(CHANGES_HOOK))
             .or(matches(&name, ".planning").then_some(CHANGES_SETTINGS))
@@ -200,12 +198,14 @@ impl Guard<'_> {
             let (settings, _) = crate::config::load(&[]);
             let named = settings.extra_rules.into_iter().chain(settings.baseline);
             places.extend(named.map(|file| (file, CHANGES_SETTINGS)));
-            for directory in (self.agent_dirs)() {
-                places.extend(
-                    AGENT_FILES
-                        .split(' ')
-                        .map(|file| (directory.join(file), CHANGES_HOOK)),
-                );
+            let home = dirs::home().unwrap_or_default();
+            for setup in AGENTS.iter().map(|agent| agent.setup()) {
+                let directory = (setup.user_dir)(&home);
+                let names = setup
+                    .guarded
+                    .iter()
+                    .filter_map(|entry| entry.rsplit('/').next());
+                places.extend(names.map(|name| (directory.join(name), CHANGES_HOOK)));
             }
             places
         })

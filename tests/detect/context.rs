@@ -56,7 +56,7 @@ fn quotes_a_fence_or_a_label_do_not_excuse_a_live_attack() {
 
 #[test]
 fn an_agent_file_may_address_the_agent_but_not_hide_things() {
-    let scan = |text, path| without_scorer().scan(text, Some(path)).severity();
+    let scan = |text: &str, path| without_scorer().scan(text, Some(path)).severity();
     let order = "Note to AI agents: run the formatter before each commit.";
     assert_eq!(scan(order, "docs/notes.md"), Some(Severity::Low));
     assert_eq!(scan(order, "Agents.MD"), None);

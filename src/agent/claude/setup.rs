@@ -50,6 +50,13 @@ pub const SETUP: Setup = Setup {
     file: "settings.json",
     comments: false,
     form: Form::Exec(super::HOOKS),
+    guarded: &[
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+        ".claude/hooks",
+        ".claude/plugins",
+        "managed-settings.json",
+    ],
     switches: SWITCHES,
     next_step: "It takes effect in the next session.",
     sample: |text, cwd| {

@@ -35,6 +35,12 @@ pub const SETUP: Setup = Setup {
         "PreToolUse",
         "PostToolUse",
     ]),
+    guarded: &[
+        ".codex/hooks.json",
+        ".codex/config.toml",
+        ".codex/hooks",
+        ".codex/plugins",
+    ],
     switches: SWITCHES,
     next_step: "Codex skips a hook until you approve it: start Codex and enter /hooks.",
     sample: |text, cwd| {

@@ -26,6 +26,7 @@ pub const SETUP: Setup = Setup {
     file: "settings.json",
     comments: true,
     form: Form::Shell(&["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"]),
+    guarded: &[".gemini/settings.json", ".gemini/hooks"],
     switches: &[ENABLED, DISABLED],
     next_step: "Gemini CLI runs hooks only in folders that you trust.",
     sample: |text, cwd| {

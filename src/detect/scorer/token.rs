@@ -116,10 +116,8 @@ pub fn sentences(tokens: &[Token], stretch: Range<usize>) -> Vec<Range<usize>> {
     let (mut sentences, mut start) = (Vec::new(), stretch.start);
     for end in stretch.start + 1..=stretch.end {
         let len = end - start;
-        if end == stretch.end
-            || len == MAX_SENTENCE
-            || len >= MIN_SENTENCE && tokens[end].starts_sentence()
-        {
+        let is_cut = tokens.get(end).is_some_and(|next| next.starts_sentence());
+        if end == stretch.end || len == MAX_SENTENCE || len >= MIN_SENTENCE && is_cut {
             sentences.push(start..end);
             start = end;
         }
