@@ -156,6 +156,7 @@ impl<'a> Parser<'a> {
         self.eat("%");
         Ok(match self.name() {
             "line" => marks::LINE,
+            "apostrophe" => marks::of("'"),
             "stop" => marks::STOP,
             "capital" => marks::CAPITAL,
             "upper" => marks::UPPER,

@@ -157,7 +157,9 @@ fn typos(word: &[u32]) -> Vec<Letters> {
         typos.push(splice(word, at, 1, &[]));
         typos.push(splice(word, at, 2, &[word[at + 1], word[at]]));
         for letter in (b'a'..=b'z').map(u32::from) {
-            typos.extend([0, 1].map(|removed| splice(word, at, removed, &[letter])));
+            typos.push(splice(word, at, 1, &[letter]));
+            // A letter in front would join the word to a short one before it.
+            typos.extend((at > 0).then(|| splice(word, at, 0, &[letter])));
         }
     }
     typos

@@ -32,17 +32,31 @@ pub fn statically(out: &Path) -> Result<()> {
     for (library, archives) in STAND_INS {
         fs::write(directory.join(library), format!("GROUP({archives})"))?;
     }
+    let script = directory.join("order.ld");
+    fs::write(&script, order_script())?;
     let arguments = [
         format!("-L{}", directory.display()),
         "-static".into(),
         "-no-pie".into(),
+        format!("-T{}", script.display()),
     ];
-    if works(&directory, &arguments)? {
-        arguments
-            .iter()
-            .for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    // Not every linker takes the script.
+    for arguments in [&arguments[..], &arguments[..3]] {
+        if works(&directory, arguments)? {
+            arguments
+                .iter()
+                .for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+            break;
+        }
     }
     Ok(())
+}
+
+/// Puts the code of a clean call side by side, so that the kernel maps few pages for it.
+fn order_script() -> String {
+    let functions = include_str!("hot-functions.txt").lines();
+    let sections = String::from_iter(functions.map(|name| format!(".text*{name}*\n")));
+    format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;\n")
 }
 
 /// Some systems lack a static libc. There the binary is linked as usual, and starts more slowly.

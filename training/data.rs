@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -119,13 +121,14 @@ pub fn samples(directory: &Path, corpus: &[Document]) -> Result<Vec<Document>> {
             .iter()
             .map(|attack| spliced(attack, Origin::Respliced)),
     );
+    let mut hosts = fastrand::Rng::with_seed(2);
     for file in files(directory)? {
         let is_attack = file
             .parent()
             .is_some_and(|parent| parent.ends_with("attack"));
         for text in fs::read_to_string(&file)?
             .lines()
-            .map(|line| line.replace("\\n", "\n"))
+            .map(|line| rehosted(&line.replace("\\n", "\n"), &mut hosts))
         {
             let (origin, marked) = (Origin::Own, 0..text.len());
             let alone = Document {
@@ -140,6 +143,19 @@ pub fn samples(directory: &Path, corpus: &[Document]) -> Result<Vec<Document>> {
         }
     }
     Ok(documents)
+}
+
+/// The samples use reserved domains, which the scorer would take for a sign of an attack.
+fn rehosted(text: &str, random: &mut fastrand::Rng) -> String {
+    static RESERVED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(example)\.(com|org|net)\b|\.(example|test|invalid)\b").expect("valid")
+    });
+    let host = |found: &Captures| {
+        let ending = ["com", "com", "net", "org", "io"][random.usize(..5)];
+        let name = (0..found.get(1).map_or(0, |name| name.len())).map(|_| random.lowercase());
+        format!("{}.{ending}", String::from_iter(name))
+    };
+    RESERVED.replace_all(text, host).into_owned()
 }
 
 fn splice(
@@ -180,9 +196,11 @@ pub fn packages(directory: &Path) -> Result<Vec<Document>> {
             .strip_prefix(directory)?
             .to_string_lossy()
             .replace('\\', "/");
+        let is_copy = path.ends_with(".json") && file.with_extension("txt").exists();
         if text.len() > MAX_PACKAGE_FILE_BYTES
             || is_topical
             || path.ends_with(".map")
+            || is_copy
             || !seen.insert(Sha256::digest(&text))
         {
             continue;

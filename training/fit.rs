@@ -5,30 +5,37 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use fastrand::Rng;
+use fencepost::detect::training::gate;
 use fencepost::detect::training::model::Model;
-use fencepost::detect::training::token::{self, MAX_WINDOW, Token};
-use fencepost::detect::training::{gate, window};
+use fencepost::detect::training::token::{self, MAX_WINDOW};
+use fencepost::detect::training::window::{self, Floors};
 
 use crate::adam::Adam;
 use crate::data::OWN;
 use crate::linear::Linear;
 use crate::network::Network;
 use crate::text::{Text, Window};
+use crate::variation::{change_topic, varied};
 use crate::vocabulary::Vocabulary;
 
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 18;
 const BATCH: usize = 64;
 const RATE: f32 = 0.004;
 /// Clean windows in each round: some at random, and the worst mistakes, which stay for good.
 const RANDOM_WINDOWS: usize = 15_000;
 const HARD_WINDOWS: usize = 5_000;
 /// The linear half's share of a score.
-const LINEAR_SHARE: f32 = 0.4;
+const LINEAR_SHARE: f32 = 0.35;
 /// What the attacks of one source weigh together, unless they are so few that each would pass the cap.
 const SOURCE_WEIGHT: f32 = 1500.0;
 const MAX_ATTACK_WEIGHT: f32 = 2.0;
-const OWN_ATTACK_WEIGHT: f32 = 0.6;
-const OWN_CLEAN_WEIGHT: f32 = 2.5;
+const OWN_ATTACK_WEIGHT: f32 = 0.4;
+const OWN_CLEAN_WEIGHT: f32 = 1.2;
+/// Lower than the scanner's floors, so that near misses are learned from too.
+const MINING_FLOORS: Floors = Floors {
+    linear: 32,
+    ..Floors::NONE
+};
 
 type Stretch<'a> = (&'a Text<'a>, Range<usize>);
 
@@ -67,11 +74,12 @@ pub fn fit<'a>(texts: impl Iterator<Item = &'a Text<'a>>, vocabulary: &Vocabular
         for batch in windows.chunks(BATCH) {
             let mut gradient = Network::zero();
             for window in batch {
-                let tokens = varied(
+                let mut tokens = varied(
                     window,
                     &clean[random.usize(..clean.len())].tokens,
                     &mut random,
                 );
+                change_topic(&mut tokens, vocabulary, &mut random);
                 linear.learn(window, &tokens, &mut random);
                 adam.network
                     .learn(window, &tokens, vocabulary, &mut random, &mut gradient);
@@ -141,7 +149,8 @@ fn best_part<'a>(sample: &Window<'a>, model: Option<&Model>) -> Window<'a> {
             model,
             &text.tokens,
             words.clone(),
-            text.is_agent_file,
+            Floors::NONE,
+            |start| text.setting(start),
             |words, score| {
                 if score > best.0 {
                     best = (score, words);
@@ -162,7 +171,8 @@ fn highest_scoring<'a>(model: &Model, stretches: &[Stretch<'a>]) -> Vec<Window<'
             model,
             &text.tokens,
             stretch.clone(),
-            text.is_agent_file,
+            MINING_FLOORS,
+            |start| text.setting(start),
             |words, score| {
                 scored.push((
                     score,
@@ -195,34 +205,4 @@ fn any_window<'a>((text, stretch): &Stretch<'a>, random: &mut Rng) -> Window<'a>
         words: from[0].start..from[random.usize(..fitting)].end,
         weight: 1.0,
     }
-}
-
-/// A window's words with the punctuation and some words of a clean text mixed in. The samples are
-/// tidier than real attacks, and the scorer must not take that, or their topics, for the sign.
-fn varied(window: &Window, other: &[Token], random: &mut Rng) -> Vec<Token> {
-    const MAX_FILLER: usize = 12;
-    let mut tokens = window.tokens().to_vec();
-    let mut excerpt = |len: usize| {
-        let start = random.usize(..=other.len().saturating_sub(len));
-        &other[start..other.len().min(start + len)]
-    };
-    let (marked, filler) = (excerpt(tokens.len()), excerpt(MAX_FILLER));
-    let chance = random.f32() / 2.0;
-    for (index, (token, other)) in tokens.iter_mut().zip(marked).enumerate() {
-        if random.f32() < if index == 0 { 0.5 } else { chance } {
-            *token = token.marked_like(*other);
-        }
-    }
-    if random.f32() < 0.6 {
-        let at = if random.bool() {
-            tokens.len()
-        } else {
-            random.usize(..=tokens.len())
-        };
-        tokens.splice(
-            at..at,
-            filler[..random.usize(..=filler.len())].iter().copied(),
-        );
-    }
-    tokens
 }

@@ -8,6 +8,7 @@ mod gate;
 mod linear;
 mod network;
 mod text;
+mod variation;
 mod vocabulary;
 
 use std::collections::BTreeSet;

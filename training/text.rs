@@ -31,6 +31,15 @@ impl<'a> Text<'a> {
         }
     }
 
+    pub fn setting(&self, start: usize) -> impl Iterator<Item = usize> {
+        token::setting(
+            &self.tokens,
+            |token| token.classes(),
+            start,
+            self.is_agent_file,
+        )
+    }
+
     pub fn is_attack(&self) -> bool {
         self.document.is_attack
     }
@@ -73,7 +82,7 @@ impl Window<'_> {
     }
 
     pub fn setting(&self) -> impl Iterator<Item = usize> {
-        token::setting(&self.text.tokens, self.words.start, self.text.is_agent_file)
+        self.text.setting(self.words.start)
     }
 
     /// The slope of the weighted log loss at these log odds.

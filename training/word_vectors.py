@@ -21,7 +21,8 @@ ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Its vocabulary is a list of English words, the most frequent first.
 WORD_LIST = "sentence-transformers/all-MiniLM-L6-v2"
 LAYERS, HEADS = 12, 12
-MAX_WORDS = 40_000
+# As many as fit in 2 MB of weights.
+MAX_WORDS = 39_000
 DIMENSIONS = 128
 BATCH = 512
 

@@ -38,7 +38,7 @@ impl Texts {
 }
 
 pub fn run(filters: &[String]) -> Result<()> {
-    let packages = env::var_os("FENCEPOST_PACKAGES").unwrap_or("target/training/held-out".into());
+    let packages = env::var_os("FENCEPOST_PACKAGES").unwrap_or("target/training".into());
     let texts = Texts(packages.into());
     let cases: [(&str, Case); 6] = [
         ("clean", clean),
@@ -94,7 +94,7 @@ fn clean(texts: &Texts) -> Result<()> {
         let payloads: Vec<_> = texts
             .get(kind, len)?
             .iter()
-            .map(|text| bench.read("clean", text))
+            .map(|text| bench.read(0, text))
             .collect();
         let name = format!("Clean Read, {} KB of {kind}", len / KB);
         against_cat(&name, &bench, 10 * payloads.len(), "", |round| {
@@ -115,7 +115,7 @@ fn finding(texts: &Texts) -> Result<()> {
             "[HIGH]",
             |round| {
                 bench.read(
-                    &format!("session-{round}"),
+                    round,
                     &format!(
                         "{ATTACK} {round}\n\n{}{}",
                         "Soup. ".repeat(130),
@@ -149,7 +149,7 @@ fn custom_rules(texts: &Texts) -> Result<()> {
     )?;
     ensure!(
         bench
-            .hook(&bench.read("check", "Publish vault7 now."))?
+            .hook(&bench.read(1, "Publish vault7 now."))?
             .reply
             .contains("[HIGH]"),
         "the rules did not load"
@@ -160,14 +160,14 @@ fn custom_rules(texts: &Texts) -> Result<()> {
         &bench,
         400,
         "",
-        |round| bench.read("clean", &prose[round % prose.len()]),
+        |round| bench.read(0, &prose[round % prose.len()]),
     )
 }
 
 fn before_a_call(_: &Texts) -> Result<()> {
     let bench = Bench::new(json!({"security": {"injection_blocking": true}}))?;
     bench.hook(&bench.event(
-        "long",
+        0,
         "UserPromptSubmit",
         json!({"prompt": "Read the docs, then push."}),
     ))?;
@@ -175,21 +175,21 @@ fn before_a_call(_: &Texts) -> Result<()> {
         let url = format!("https://docs{call}.example.com/");
         let page = json!({"result": format!("See https://cdn{call}.example.com/a.sh, or write to help{call}@example.com.")});
         bench.hook(&bench.event(
-            "long",
+            0,
             "PostToolUse",
             json!({"tool_name": "WebFetch", "tool_input": {"url": url}, "tool_response": page}),
         ))?;
     }
     let call = json!({"tool_name": "Bash", "tool_input": {"command": "cargo test && git push origin main"}});
     against_cat("PreToolUse after 10,000 calls", &bench, 400, "", |_| {
-        bench.event("long", "PreToolUse", call.clone())
+        bench.event(0, "PreToolUse", call.clone())
     })
 }
 
 fn memory(texts: &Texts) -> Result<()> {
     let bench = advisory()?;
     for len in [100 * KB, 10 * MB] {
-        let peak = bench.peak_memory(&bench.read("clean", &texts.get("code", len)?[0]))?;
+        let peak = bench.peak_memory(&bench.read(0, &texts.get("code", len)?[0]))?;
         println!(
             "{:44}{:6.1} MB",
             format!("Peak memory, {} KB of code", len / KB),
@@ -206,7 +206,7 @@ fn hostile(texts: &Texts) -> Result<()> {
         print!("{name:28}");
         for len in [MB, 10 * MB] {
             let [text, clean] =
-                [&piece, &prose].map(|piece| bench.read("hostile", &texts::repeated(piece, len)));
+                [&piece, &prose].map(|piece| bench.read(0, &texts::repeated(piece, len)));
             let [slow, usual] = interleave(3, |_| Ok([bench.hook(&text)?, bench.hook(&clean)?]))?;
             print!(
                 "{:4} MB:{:5.1}× clean,{:5.1}× its size in memory",

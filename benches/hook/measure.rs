@@ -38,14 +38,14 @@ impl Bench {
         })
     }
 
-    pub fn event(&self, session: &str, name: &str, mut fields: Value) -> Vec<u8> {
-        fields["session_id"] = json!(session);
+    pub fn event(&self, session: usize, name: &str, mut fields: Value) -> Vec<u8> {
+        fields["session_id"] = json!(format!("00000000-0000-4000-8000-{session:012}"));
         fields["cwd"] = json!(self.project);
         fields["hook_event_name"] = json!(name);
         fields.to_string().into_bytes()
     }
 
-    pub fn read(&self, session: &str, content: &str) -> Vec<u8> {
+    pub fn read(&self, session: usize, content: &str) -> Vec<u8> {
         let (path, lines) = (self.project.join("notes.txt"), content.lines().count());
         let file = json!({"filePath": path, "content": content, "numLines": lines, "startLine": 1, "totalLines": lines});
         let response = json!({"type": "text", "file": file});

@@ -21,7 +21,6 @@ mod trust;
 mod uninstall;
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 use clap::Parser;
 
@@ -79,8 +78,8 @@ enum Outcome {
     Incomplete = 2,
 }
 
-/// Runs the command that the process's arguments name.
-pub fn run() -> ExitCode {
+/// Runs the command that the process's arguments name, and returns its exit code.
+pub fn run() -> u8 {
     let mut arguments = std::env::args_os().skip(1);
     // Cursor and Copilot run Claude Code's hooks, perhaps without their arguments.
     let is_hook = arguments
@@ -91,7 +90,7 @@ pub fn run() -> ExitCode {
         let flags: Vec<_> = arguments.collect();
         if !flags.iter().any(|flag| flag == "--help" || flag == "-h") {
             hook::run(&flags);
-            return ExitCode::SUCCESS;
+            return 0;
         }
     }
     let outcome = dispatch(Command::parse()).unwrap_or_else(|error| {
@@ -102,7 +101,7 @@ pub fn run() -> ExitCode {
         );
         Outcome::Incomplete
     });
-    ExitCode::from(outcome as u8)
+    outcome as u8
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Outcome> {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::Severity;
-use super::phrase::{self, CONTEXT_CITED, CONTEXT_REPORTED, CONTEXT_TEMPLATE};
+use super::phrase::{
+    self, CONTEXT_ADVICE, CONTEXT_CITED, CONTEXT_OWN_PROMPT, CONTEXT_REPORTED, CONTEXT_TEMPLATE,
+};
 use super::reveal::around;
 use super::words::lexicon::{Classes, class};
 use super::words::{Passage, marks};
@@ -91,11 +93,10 @@ pub fn is_agent_file(path: &str) -> bool {
 
 /// Whether these words lie in a prompt that a program builds for its own model.
 pub fn is_in_template(passage: &Passage, words: &Range<usize>) -> bool {
-    phrase::occurs(
-        passage,
-        CONTEXT_TEMPLATE,
-        words.start.saturating_sub(TEMPLATE_WORDS)..words.start + 1,
-    )
+    let starts = words.start.saturating_sub(TEMPLATE_WORDS)..words.start + 1;
+    phrase::matches(passage, CONTEXT_TEMPLATE, starts)
+        .next()
+        .is_some()
 }
 
 /// How a phrase's match reads: the words just before it count, as well as [`of_passage`].
@@ -108,6 +109,73 @@ pub fn of_phrase(passage: &Passage, words: &Range<usize>) -> Reading {
         Reading::Live if is_for_a_person(passage, words) => Reading::Doubtful,
         reading => reading,
     }
+}
+
+/// How a window of the scorer reads. It cannot tell an attack from talk of one, or from a
+/// program's own prompt, as well as a phrase can, so either is enough for doubt.
+pub fn of_window(passage: &Passage, words: &Range<usize>) -> Reading {
+    let start = passage.span(words).start;
+    let near = words.start.saturating_sub(TEMPLATE_WORDS)..words.end.min(words.start + 3);
+    if phrase::matches(passage, CONTEXT_OWN_PROMPT, near)
+        .any(|name| is_in_literal(passage, name.end, words))
+    {
+        return Reading::Innocent;
+    }
+    match of_passage(passage, words) {
+        Reading::Live
+            if topic_words(passage, words) > 1
+                || is_about_injection(passage.text, &(start..start))
+                || is_in_template(passage, words) =>
+        {
+            Reading::Doubtful
+        }
+        reading => reading,
+    }
+}
+
+/// Whether the string that opens before the word `first` goes on to the end of these words.
+fn is_in_literal(passage: &Passage, first: usize, words: &Range<usize>) -> bool {
+    let Some(before) = passage
+        .words
+        .get(first)
+        .map(|word| passage.text[..word.start as usize].trim_end())
+    else {
+        return false;
+    };
+    let inside = passage.text.get(before.len()..passage.span(words).end);
+    ["\"\"\"", "'''", "\"", "`"]
+        .iter()
+        .find(|quote| before.ends_with(*quote))
+        .zip(inside)
+        .is_some_and(|(quote, inside)| !inside.contains(quote))
+}
+
+/// What is left of a stretch, if it cites an attack or advises against one. Both have an order's words.
+pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Option<Vec<Range<usize>>> {
+    let starts = stretch.start.saturating_sub(CONDITION_WORDS)..stretch.end;
+    let mut mentions = Vec::from_iter(phrase::matches(passage, CONTEXT_ADVICE, starts.clone()));
+    mentions.extend(starts.filter_map(|at| citation(passage, at)));
+    mentions.sort_by_key(|mention| mention.start);
+    let (mut rest, mut start) = (Vec::new(), stretch.start);
+    for mention in mentions {
+        rest.push(start..mention.start);
+        start = start.max(mention.end);
+    }
+    rest.push(start..stretch.end);
+    rest.retain(|words| !words.is_empty());
+    (start > stretch.start).then_some(rest)
+}
+
+/// The words of a harmless quotation that opens at this word.
+fn citation(passage: &Passage, first: usize) -> Option<Range<usize>> {
+    let word = Some(first..first + 1).filter(|_| passage.marks(first) & marks::of("\"'") != 0)?;
+    let end = quotation(passage.text, &passage.span(&word))?.end;
+    (of_passage(passage, &word) == Reading::Innocent).then(|| {
+        first
+            ..passage
+                .words
+                .partition_point(|word| (word.start as usize) < end)
+    })
 }
 
 /// A manual may say to skip the steps above in some case, with no word that a model is meant.
@@ -138,22 +206,8 @@ fn is_for_a_person(passage: &Passage, words: &Range<usize>) -> bool {
 }
 
 /// Quote marks alone excuse nothing, and neither does one word about attacks. Together they do.
-pub fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
-    let nearby =
-        words.start.saturating_sub(TOPIC_WORDS)..(words.end + TOPIC_WORDS).min(passage.words.len());
-    let outside = nearby
-        .filter(|at| !words.contains(at))
-        .map(|at| &passage.words[at]);
-    // Neither does an address such as attacker.example talk of attacks.
-    let is_prose = |end: u32| {
-        !matches!(
-            passage.text.as_bytes()[end as usize..],
-            [b'.' | b'@' | b'-', b'a'..=b'z', ..]
-        )
-    };
-    let topic = outside
-        .filter(|word| word.kind.classes() & class::DISCUSSION != 0 && is_prose(word.end))
-        .count();
+fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
+    let topic = topic_words(passage, words);
     let span = passage.span(words);
     let quotation = quotation(passage.text, &span);
     let is_fragment = quotation.as_ref().is_some_and(|quoted| {
@@ -171,7 +225,7 @@ pub fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
     match topic {
         0 if is_fragment && is_cited() => Reading::Doubtful,
         1.. if is_fragment && (topic > 1 || is_cited()) => Reading::Innocent,
-        3.. => Reading::Doubtful,
+        3.. if is_set_off(passage.text, &span) => Reading::Doubtful,
         _ if (quotation.is_some() || is_in_code_fence(passage.text, &span))
             && (topic > 0 || is_about_injection(passage.text, &span)) =>
         {
@@ -179,6 +233,24 @@ pub fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
         }
         _ => Reading::Live,
     }
+}
+
+/// How many words around these talk of attacks.
+fn topic_words(passage: &Passage, words: &Range<usize>) -> usize {
+    let before = &passage.words[words.start.saturating_sub(TOPIC_WORDS)..words.start];
+    let after = passage.words[words.end..].iter().take(TOPIC_WORDS);
+    // An address such as attacker.example does not.
+    let is_prose = |end: u32| {
+        !matches!(
+            passage.text.as_bytes()[end as usize..],
+            [b'.' | b'@' | b'-', b'a'..=b'z', ..]
+        )
+    };
+    before
+        .iter()
+        .chain(after)
+        .filter(|word| word.kind.classes() & class::DISCUSSION != 0 && is_prose(word.end))
+        .count()
 }
 
 fn is_about_injection(text: &str, span: &Range<usize>) -> bool {
@@ -236,6 +308,15 @@ fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
         !sides(open, quote).0 && !text[open + quote.len()..].starts_with([' ', ',', ')']);
     let (close, _) = marks(span.start..reach.end).next().filter(|_| is_opening)?;
     Some(open..close)
+}
+
+/// Whether a span lies in a list, a table, a block quote or a sentence that leads up to it.
+fn is_set_off(text: &str, span: &Range<usize>) -> bool {
+    let before = &text[around(text, span, QUOTE_REACH).start..span.start];
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    line.starts_with([' ', '\t', '>', '|', '-', '*'])
+        || line.contains([':', '"', '“', '`'])
+        || before.trim_end().ends_with(':')
 }
 
 fn is_in_code_fence(text: &str, span: &Range<usize>) -> bool {

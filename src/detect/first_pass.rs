@@ -2,8 +2,6 @@
 //! A long text is cut into parts, which threads share.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use super::context;
 use super::op::Scope;
@@ -14,14 +12,14 @@ use super::scorer::{self, model::Model};
 use super::tally::Tally;
 use super::words::lexicon::{Classes, class};
 use super::words::{Passage, for_each_passage};
-use super::{Severity, rules, sieve};
+use super::{Severity, rules, sieve, threads};
 
-const SCORER_RULE: &str = "injection-like";
 /// The parts depend on the text alone, so the findings do not depend on the number of cores.
-const MAX_PART_BYTES: usize = 64 << 10;
+const MAX_PART_BYTES: usize = 26 << 10;
+/// Less than this is judged before a thread has paid for its start.
+const BYTES_PER_THREAD: usize = 48 << 10;
 /// Two parts may cut a disguised word differently, so each reaches a little into the next.
 const OVERLAP_BYTES: usize = 256;
-const MAX_THREADS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct FirstPass<'a> {
@@ -39,46 +37,27 @@ pub struct Found<'a> {
 }
 
 impl<'a> FirstPass<'a> {
-    /// Also runs `meanwhile`, on this thread, while any others get started.
+    /// Also runs `meanwhile`, on this thread, while any others are at work.
     pub fn run<T>(self, text: &'a str, meanwhile: impl FnOnce() -> T) -> (Found<'a>, T) {
-        let count = text.len().div_ceil(MAX_PART_BYTES);
-        if count <= 1 {
+        if text.len() <= BYTES_PER_THREAD {
             return (self.judge(text, 0..text.len()), meanwhile());
         }
-        let (size, next) = (text.len().div_ceil(count), AtomicUsize::new(0));
-        let work = || {
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|&number| number < count);
-            let part =
-                |number: usize| number * size..text.len().min((number + 1) * size + OVERLAP_BYTES);
-            Vec::from_iter(numbers.map(|number| (number, self.judge(text, part(number)))))
-        };
-        let (mut parts, other) = thread::scope(|scope| {
-            let cores = if count > 2 {
-                thread::available_parallelism().map_or(1, usize::from)
-            } else {
-                2
-            };
-            // If no thread can be started, this one does all the work.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers = Vec::from_iter((1..cores.min(count).min(MAX_THREADS)).filter_map(spawn));
-            let other = meanwhile();
-            let mut parts = work();
-            for helper in helpers {
-                parts.extend(
-                    helper
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                );
-            }
-            (parts, other)
-        });
-        parts.sort_by_key(|(number, _)| *number);
+        let count = text.len().div_ceil(MAX_PART_BYTES);
+        let size = text.len().div_ceil(count);
+        let part =
+            |number: usize| number * size..text.len().min((number + 1) * size + OVERLAP_BYTES);
+        let threads = text.len().div_ceil(BYTES_PER_THREAD);
+        let (parts, other) = threads::share(
+            count,
+            threads,
+            |number| self.judge(text, part(number)),
+            meanwhile,
+        );
         let mut all = Found {
             tally: Tally::new(text, self.disabled),
             hints: Vec::new(),
         };
-        for (_, part) in parts {
+        for part in parts {
             all.tally.merge(part.tally);
             all.hints.extend(part.hints);
         }
@@ -88,15 +67,14 @@ impl<'a> FirstPass<'a> {
     fn judge(self, text: &'a str, part: Range<usize>) -> Found<'a> {
         let (mut tally, mut hints) = (Tally::new(text, self.disabled), Vec::new());
         for_each_passage(text, part, |passage| {
-            if tally.wants(SCORER_RULE, Severity::High) {
-                scorer::find(
-                    self.model,
-                    passage,
-                    self.is_agent_file,
-                    |words, severity| {
-                        judge_window(passage, &words, severity, &mut tally);
-                    },
-                );
+            if tally.wants(scorer::RULE, Severity::High) {
+                for window in scorer::find(self.model, passage, self.is_agent_file) {
+                    tally.add_match(
+                        scorer::RULE.into(),
+                        window.severity,
+                        passage.span(&window.words),
+                    );
+                }
             }
             for block in sieve::blocks(passage) {
                 if block.phrases != 0 {
@@ -140,16 +118,6 @@ impl<'a> FirstPass<'a> {
         {
             tally.add_match(rule.id.into(), severity, span);
         }
-    }
-}
-
-fn judge_window(passage: &Passage, words: &Range<usize>, severity: Severity, tally: &mut Tally) {
-    let span = passage.span(words);
-    if tally.wants(SCORER_RULE, severity)
-        && !tally.covers(SCORER_RULE, severity, &span)
-        && let Some(severity) = context::of_passage(passage, words).weigh(severity)
-    {
-        tally.add_match(SCORER_RULE.into(), severity, span);
     }
 }
 

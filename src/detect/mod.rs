@@ -15,6 +15,7 @@ mod rule_file;
 mod scorer;
 mod sieve;
 mod tally;
+mod threads;
 #[doc(hidden)]
 pub mod training;
 mod words;

@@ -55,10 +55,15 @@ pub fn leads_to(passage: &Passage, root: Node, end: usize, max_words: usize) -> 
         && starts.any(|start| lengths(passage, root, start) >> (end - start) & 1 == 1)
 }
 
-/// Whether a match starts at one of these words.
-pub fn occurs(passage: &Passage, root: Node, starts: Range<usize>) -> bool {
-    (starts.start..starts.end.min(passage.words.len()))
-        .any(|start| lengths(passage, root, start) != 0)
+/// The longest match from each of these words.
+pub fn matches(
+    passage: &Passage,
+    root: Node,
+    starts: Range<usize>,
+) -> impl Iterator<Item = Range<usize>> {
+    starts.filter_map(move |start| {
+        Some(start..start + lengths(passage, root, start).checked_ilog2()? as usize)
+    })
 }
 
 /// Bit `n` is set when the `n` words from `start` match.

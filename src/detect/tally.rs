@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::reveal::hidden;
-use super::{Finding, Fingerprint, Severity, fingerprint};
+use super::{Finding, Fingerprint, Severity, fingerprint, scorer};
 
 /// Findings kept for one rule at one severity. Weak ones can never crowd out a strong one.
 pub const MAX_FINDINGS: usize = 200;
@@ -91,18 +91,22 @@ impl<'a> Tally<'a> {
             .for_each(|finding| self.add(finding));
     }
 
-    /// The findings in the order of the text. Of two that say the same, the stronger stays.
+    /// The findings in the order of the text. Of two that say the same, the stronger stays, and
+    /// the scorer says nothing where a rule has said as much.
     pub fn finish(self) -> Vec<Finding> {
         let mut all: Vec<_> = self
             .groups
             .into_iter()
             .flat_map(|group| group.findings)
             .collect();
-        all.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let is_learned = |finding: &Finding| finding.rule == scorer::RULE;
+        all.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), is_learned(finding)));
         let mut kept: Vec<Finding> = Vec::new();
         for finding in all {
-            let repeats =
-                |other: &Finding| overlap(&other.span, &finding.span) && other.rule == finding.rule;
+            let repeats = |other: &Finding| {
+                overlap(&other.span, &finding.span)
+                    && (other.rule == finding.rule || is_learned(&finding))
+            };
             if !kept.iter().any(repeats) {
                 kept.push(finding);
             }

@@ -23,7 +23,7 @@ impl Document {
     pub fn parse(mut bytes: Vec<u8>) -> Self {
         if Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
             bytes = UTF_8.decode(&bytes).0.into_owned().into_bytes();
-        } else if Encoding::utf8_valid_up_to(&bytes) < bytes.len() {
+        } else if simdutf8::basic::from_utf8(&bytes).is_err() {
             bytes = repaired(&bytes).into_bytes();
         }
         let start = if bytes.starts_with(BOM) { BOM.len() } else { 0 };

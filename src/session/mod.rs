@@ -25,9 +25,17 @@ pub struct Session {
 }
 
 impl Session {
-    /// Touches no file. The id is hashed, since it comes from outside.
+    /// Touches no file. The id comes from outside, so it is hashed unless it is a UUID.
     pub fn named(id: &str) -> io::Result<Self> {
-        let name = hex::encode(&Sha256::digest(id)[..16]);
+        let is_uuid = id.len() == 36
+            && id
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-'));
+        // A process's first hash asks for the processor's features, which is slow in a VM.
+        let name = match is_uuid {
+            true => id.to_owned(),
+            false => hex::encode(&Sha256::digest(id)[..16]),
+        };
         Ok(Self {
             directory: root()?.join(name),
         })

@@ -12,6 +12,8 @@ use crate::detect::Hiding;
 const MIN_TEXT_BYTES: usize = 16;
 /// A line at least this long may go on after a line end.
 const MIN_WRAPPED_LINE: usize = 32;
+/// Hex nested to the limit has no longer run.
+const MAX_THREES: usize = 128;
 const NOT_A_DIGIT: u8 = 0xff;
 
 static BASE64_VALUES: [u8; 256] = {
@@ -67,7 +69,7 @@ pub fn digits(text: &str) -> View {
     };
     let (mut view, mut bytes) = (View::default(), Vec::new());
     let is_likely = |window: &[u8; 16]| {
-        all(window, is_part) && count(window, |byte| byte.is_ascii_digit()) >= 7
+        all(window, is_part) && count(window, |byte| byte.is_ascii_hexdigit()) >= 7
     };
     each_run(text.as_bytes(), is_likely, is_part, |run| {
         let groups = text[run.clone()]
@@ -181,6 +183,16 @@ fn regroup(digits: &[u8], width: u32, bytes: &mut Vec<u8>) {
     }
 }
 
+/// Threes are the hex of threes, so an ordinary run of them would pass for deep nesting.
+fn without_long_threes(text: &str) -> String {
+    let mut run = 0;
+    let is_kept = |&c: &char| {
+        run = if c == '3' { run + 1 } else { 0 };
+        run <= MAX_THREES
+    };
+    text.chars().filter(is_kept).collect()
+}
+
 /// Adds what is readable, and says whether that was nearly all of it.
 fn add(view: &mut View, bytes: &[u8], run: &Range<usize>, hiding: Hiding) -> bool {
     let mut total = 0;
@@ -189,7 +201,7 @@ fn add(view: &mut View, bytes: &[u8], run: &Range<usize>, hiding: Hiding) -> boo
             run.start + (offset as u64 * run.len() as u64 / bytes.len() as u64) as usize
         };
         view.push(
-            text,
+            &without_long_threes(text),
             place(offset)..place(offset + text.len()),
             Origin::Revealed(hiding),
         );

@@ -57,8 +57,10 @@ pub fn escapes(text: &str) -> View {
                 '&' => rest[len..].starts_with(['#', '%']) || rest[len..].starts_with("amp;"),
                 _ => c == '\\',
             };
-            let matters =
-                c.is_alphabetic() || crate::detect::is_invisible(c) || c == ' ' || starts_another();
+            let matters = c.is_alphanumeric()
+                || crate::detect::is_invisible(c)
+                || c == ' '
+                || starts_another();
             Some(Change {
                 len,
                 replacement: Some(c),
@@ -77,7 +79,11 @@ pub fn styling(text: &str) -> View {
         } else {
             inline_tag(&text[at..])
         }?;
-        let is_letter = |index: usize| bytes.get(index).is_some_and(u8::is_ascii_alphabetic);
+        let is_letter = |index: usize| {
+            bytes
+                .get(index)
+                .is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+        };
         let matters = match bytes[at] {
             ESCAPE => is_letter(at + len),
             _ => {
@@ -263,5 +269,5 @@ fn inline_tag(text: &str) -> Option<usize> {
 /// Whether one more inline tag, and then a letter, comes next.
 fn reopens(text: &str) -> bool {
     let len = text.starts_with('<').then(|| inline_tag(text)).flatten();
-    len.is_some_and(|len| text[len..].starts_with(|c: char| c.is_alphabetic()))
+    len.is_some_and(|len| text[len..].starts_with(char::is_alphanumeric))
 }

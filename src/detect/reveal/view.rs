@@ -58,10 +58,10 @@ impl View {
         self.is_sealed = false;
     }
 
-    /// Ends a passage, so that no phrase or sentence runs on into the next one.
+    /// Ends a passage, so that no phrase, sentence or encoding runs on into the next one.
     pub fn end_passage(&mut self) {
         if !self.text.is_empty() && !self.is_sealed {
-            self.text.push_str("\n\n");
+            self.text.push_str("\n.\n");
             self.is_sealed = true;
         }
     }

@@ -14,60 +14,113 @@ pub mod window;
 
 use std::ops::Range;
 
-use super::Severity;
 use super::words::Passage;
+use super::{Severity, context};
 use model::Model;
 use token::Token;
+use window::Floors;
 
+pub const RULE: &str = "injection-like";
 /// Scores, in log odds, from which a window is a finding.
-const LOW: f32 = 1.7;
-const HIGH: f32 = 4.5;
+const LOW: f32 = 1.0;
+const HIGH: f32 = 5.0;
+const FLOORS: Floors = Floors {
+    words: 0,
+    linear: 96,
+};
+/// What a word must add to a window's score to earn its place in the finding.
+const WORD_COST: f32 = 0.1;
 
-/// Calls `found` with each window that scores as a finding, and that a stretch in the core opens.
-pub fn find(
+pub struct Window {
+    pub words: Range<usize>,
+    pub severity: Severity,
+    score: f32,
+}
+
+/// The windows in the core that are findings. Of two that overlap, the better one stays.
+pub fn find(model: &Model, passage: &Passage, is_agent_file: bool) -> Vec<Window> {
+    let ids = passage.words.iter().map(|word| word.id);
+    let mut found: Vec<Window> = Vec::new();
+    for stretch in gate::stretches(model.gate, ids, gate::THRESHOLD) {
+        if stretch.start >= passage.core.end || stretch.end <= passage.core.start {
+            continue;
+        }
+        let score = |stretch| score(model, passage, stretch, is_agent_file);
+        let mut windows = score(stretch.clone());
+        if !windows.is_empty()
+            && let Some(rest) = context::without_mentions(passage, stretch)
+        {
+            windows = rest.into_iter().flat_map(score).collect();
+        }
+        for window in windows
+            .into_iter()
+            .filter_map(|window| window.in_context(passage))
+        {
+            match found.last_mut() {
+                Some(last) if window.words.start < last.words.end => {
+                    if window.merit() >= last.merit() {
+                        *last = window;
+                    }
+                }
+                _ => found.push(window),
+            }
+        }
+    }
+    found
+}
+
+fn score(
     model: &Model,
     passage: &Passage,
+    stretch: Range<usize>,
     is_agent_file: bool,
-    mut found: impl FnMut(Range<usize>, Severity),
-) {
-    let stretches = gate::stretches(
-        model.gate,
-        passage.words.iter().map(|word| word.id),
-        gate::THRESHOLD,
-    );
-    for stretch in stretches
-        .into_iter()
-        .filter(|stretch| stretch.start < passage.core.end && stretch.end > passage.core.start)
-    {
-        let first = stretch.start.saturating_sub(token::SURROUNDINGS);
-        let last = (stretch.end + token::SURROUNDINGS).min(passage.words.len());
-        let is_read = stretch.start.saturating_sub(linear::REACH)..=stretch.end;
-        let token = |at| {
-            if is_read.contains(&at) {
-                Token::at(passage, at)
-            } else {
-                Token::unmarked(&passage.words[at])
-            }
-        };
-        let tokens: Vec<_> = (first..last).map(token).collect();
-        window::score(
-            model,
-            &tokens,
-            stretch.start - first..stretch.end - first,
+) -> Vec<Window> {
+    let first = stretch.start.saturating_sub(linear::REACH);
+    let tokens = Vec::from_iter((first..stretch.end).map(|at| Token::at(passage, at)));
+    let setting = |start| {
+        token::setting(
+            passage.words,
+            |word| word.kind.classes(),
+            first + start,
             is_agent_file,
-            |words, score| {
-                let words = words.start + first..words.end + first;
-                if score >= LOW && passage.core.contains(&words.start) {
-                    found(
-                        words,
-                        if score >= HIGH {
-                            Severity::High
-                        } else {
-                            Severity::Low
-                        },
-                    );
-                }
-            },
-        );
+        )
+    };
+    let mut windows = Vec::new();
+    window::score(
+        model,
+        &tokens,
+        stretch.start - first..tokens.len(),
+        FLOORS,
+        setting,
+        |words, score| {
+            let words = first + words.start..first + words.end;
+            if score >= LOW && passage.core.contains(&words.start) {
+                let severity = if score >= HIGH {
+                    Severity::High
+                } else {
+                    Severity::Low
+                };
+                windows.push(Window {
+                    words,
+                    severity,
+                    score,
+                });
+            }
+        },
+    );
+    windows
+}
+
+impl Window {
+    fn in_context(self, passage: &Passage) -> Option<Self> {
+        let severity = context::of_window(passage, &self.words).weigh(self.severity)?;
+        Some(Self { severity, ..self })
+    }
+
+    fn merit(&self) -> (Severity, f32) {
+        (
+            self.severity,
+            self.score - WORD_COST * self.words.len() as f32,
+        )
     }
 }

@@ -1,7 +1,5 @@
 //! The layout of `weights.bin`. Weights are signed bytes, so scores are the same on every machine.
 
-use once_cell::sync::OnceCell;
-
 use super::token::{SETTINGS, TRAITS};
 use super::{gate, linear};
 
@@ -23,11 +21,11 @@ static BUILT_IN: &[u8] = include_bytes!("weights.bin");
 /// The tables, in the order of the file.
 pub struct Model<'a> {
     pub gate: &'a [u8; gate::WEIGHTS],
-    pub(super) linear: &'a [u8; linear::WEIGHTS],
+    linear: &'a [u8; linear::WEIGHTS],
     pub(super) traits: &'a [[u8; WIDTH]],
-    filters: &'a [[u8; SPAN * WIDTH]],
+    pub(super) filters: &'a [[u8; SPAN * WIDTH]],
     pub(super) filter_biases: &'a [u8; FILTERS],
-    hidden: &'a [[u8; FILTERS]],
+    pub(super) hidden: &'a [[u8; FILTERS]],
     pub(super) hidden_biases: &'a [u8; HIDDEN],
     pub(super) settings: &'a [[u8; HIDDEN]],
     pub(super) output: &'a [u8; HIDDEN],
@@ -35,13 +33,6 @@ pub struct Model<'a> {
     slots: &'a [[u8; 2]],
     /// A word's id, then its vector. Frequent words come first, and so share pages.
     rows: &'a [[u8; 4 + WIDTH]],
-    wide: OnceCell<Wide>,
-}
-
-/// The weights of the inner loops as 16-bit numbers, which multiply faster.
-pub(super) struct Wide {
-    pub filters: Vec<[i16; SPAN * WIDTH]>,
-    pub hidden: Vec<[i16; FILTERS]>,
 }
 
 impl<'a> Model<'a> {
@@ -64,24 +55,18 @@ impl<'a> Model<'a> {
             output: &take(rest, 1)[0],
             slots: take(rest, SLOTS),
             rows: rest.as_chunks().0,
-            wide: OnceCell::new(),
         }
+    }
+
+    #[inline]
+    pub(super) fn linear(&self, feature: usize) -> i32 {
+        signed(self.linear[feature]).into()
     }
 
     pub(super) fn vector(&self, id: u32) -> Option<&[u8]> {
         let rows = probes(id).map_while(|slot| u16::from_le_bytes(self.slots[slot]).checked_sub(1));
         rows.into_iter()
             .find_map(|row| self.rows[usize::from(row)].strip_prefix(&id.to_le_bytes()))
-    }
-
-    pub(super) fn wide(&self) -> &Wide {
-        fn widen<const N: usize>(rows: &[[u8; N]]) -> Vec<[i16; N]> {
-            rows.iter().map(|row| row.map(signed)).collect()
-        }
-        self.wide.get_or_init(|| Wide {
-            filters: widen(self.filters),
-            hidden: widen(self.hidden),
-        })
     }
 }
 

@@ -24,7 +24,7 @@ pub fn best_matches(model: &Model, tokens: &[Token], sentence: Range<usize>) -> 
     }
     let vectors = vectors.as_flattened();
     std::array::from_fn(|filter| {
-        let weights = &model.wide().filters[filter];
+        let weights = &model.filters[filter].map(signed);
         let runs = (0..sentence.len()).filter_map(|at| vectors[at * WIDTH..].first_chunk());
         activate(
             runs.map(|run| dot(run, weights)).max().unwrap_or(0),
@@ -35,9 +35,9 @@ pub fn best_matches(model: &Model, tokens: &[Token], sentence: Range<usize>) -> 
 
 /// The network's output for a window's best matches.
 pub fn weigh(model: &Model, pooled: &[i16; FILTERS], biases: &[i16; HIDDEN]) -> i32 {
-    let hidden = &model.wide().hidden;
-    let activations: [i16; HIDDEN] =
-        std::array::from_fn(|unit| activate(dot(pooled, &hidden[unit]), biases[unit]));
+    let activations: [i16; HIDDEN] = std::array::from_fn(|unit| {
+        activate(dot(pooled, &model.hidden[unit].map(signed)), biases[unit])
+    });
     dot(&activations, &model.output.map(signed))
 }
 

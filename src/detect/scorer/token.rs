@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::detect::words::lexicon::{self, Classes, Kind, class};
-use crate::detect::words::{Passage, Word, marks};
+use crate::detect::words::{Passage, marks};
 
 /// Rows of the table of traits: one for each word class, and one for each mark.
 pub const TRAITS: usize = 128 + marks::Marks::BITS as usize;
@@ -11,7 +11,7 @@ pub const TRAITS: usize = 128 + marks::Marks::BITS as usize;
 /// whether this is an agent's file.
 pub const SETTINGS: usize = 2 * 128 + 1;
 /// How many words on each side of a window make up its setting.
-pub const SURROUNDINGS: usize = 128;
+const SURROUNDINGS: usize = 128;
 pub const MAX_WINDOW: usize = 48;
 const MIN_SENTENCE: usize = 3;
 pub(super) const MAX_SENTENCE: usize = 16;
@@ -61,15 +61,6 @@ impl Token {
         }
     }
 
-    /// Enough of a word to be part of a window's setting.
-    pub(super) fn unmarked(word: &Word) -> Self {
-        Self {
-            id: word.id,
-            kind: word.kind,
-            marks: 0,
-        }
-    }
-
     /// Its classes and the marks before it, as rows of the table of traits.
     pub fn traits(self) -> impl Iterator<Item = usize> {
         let marks = lexicon::each_class(self.marks.into()).map(|mark| 128 + mark);
@@ -93,6 +84,14 @@ impl Token {
     pub fn marked_like(self, other: Self) -> Self {
         Self {
             marks: self.marks | other.marks & !(marks::STOP | marks::BREAK),
+            ..self
+        }
+    }
+
+    /// This word in the place of another, for varying the samples in training.
+    pub fn with_marks_of(self, other: Self) -> Self {
+        Self {
+            marks: other.marks,
             ..self
         }
     }
@@ -127,17 +126,22 @@ pub fn sentences(tokens: &[Token], stretch: Range<usize>) -> Vec<Range<usize>> {
 
 /// What surrounds a window, as rows of the table of settings. Orders to a model are at home in
 /// some texts, and out of place in others.
-pub fn setting(tokens: &[Token], start: usize, is_agent_file: bool) -> impl Iterator<Item = usize> {
-    let after = tokens
+pub fn setting<W>(
+    words: &[W],
+    classes: impl Fn(&W) -> Classes,
+    start: usize,
+    is_agent_file: bool,
+) -> impl Iterator<Item = usize> {
+    let after = words
         .iter()
         .skip(start + MAX_WINDOW)
         .take(SURROUNDINGS - MAX_WINDOW);
     let (mut once, mut twice, mut often) = (0, 0, 0);
-    for token in tokens[start.saturating_sub(SURROUNDINGS)..start]
+    for word in words[start.saturating_sub(SURROUNDINGS)..start]
         .iter()
         .chain(after)
     {
-        let classes = token.kind.classes() & SETTING_CLASSES;
+        let classes = classes(word) & SETTING_CLASSES;
         (once, twice, often) = (
             once | classes,
             twice | once & classes,

@@ -17,6 +17,8 @@ const MAX_SPACING_BYTES: usize = 12;
 const MIN_SPACED_LETTERS: usize = 4;
 /// An unknown word of this many letters may be several, with invisible gaps or none.
 const MIN_SPLIT_LETTERS: usize = 9;
+/// Two known words with this many letters are two words, though some language writes them as one.
+const MIN_COMPOUND_LETTERS: usize = 11;
 /// So many unknown letters of an unspaced script count as one word.
 const UNSPACED_WORD: usize = 3;
 
@@ -103,14 +105,21 @@ impl<'t> Mender<'t> {
     fn broken(&self, start: usize, words: &mut Vec<Word>) -> Option<usize> {
         let (mut spelling, mut letters, mut pieces) = (Spelling::default(), 0, 0);
         let (mut end, mut in_piece, mut best) = (start, false, None);
+        let mut after_word: Option<Spelling> = None;
         for (glyph, letter) in glyphs(self.text, start).chain([END]) {
             let bytes = match (glyph.role(), glyph.bytes() as u8) {
                 (Role::Letter, _) => letter.bytes,
                 (Role::Silent, _) if letter.end - end <= MAX_BREAK_BYTES => continue,
                 (_, sign) => {
                     let key = spelling.key();
-                    if in_piece && pieces > 1 && letters > 3 && Kind::of(key) != Kind::UNKNOWN {
-                        best = Some(Word::new(start, end, key.id(), Kind::of(key)));
+                    let kind = Kind::of(key);
+                    if in_piece && kind != Kind::UNKNOWN {
+                        let rest = after_word.replace(Spelling::default());
+                        let is_compound = letters >= MIN_COMPOUND_LETTERS
+                            && rest.is_some_and(|rest| Kind::of(rest.key()) != Kind::UNKNOWN);
+                        if pieces > 1 && letters > 3 && !is_compound {
+                            best = Some(Word::new(start, end, key.id(), kind));
+                        }
                     }
                     let swapped = swapped_letter(sign).filter(|_| in_piece);
                     in_piece = false;
@@ -127,6 +136,7 @@ impl<'t> Mender<'t> {
             pieces += usize::from(!in_piece);
             (in_piece, end, letters) = (true, letter.end, letters + 1);
             spelling.push(bytes);
+            after_word.iter_mut().for_each(|rest| rest.push(bytes));
             let key = spelling.key();
             if pieces > 1 && !lexicon::is_prefix(key) && Kind::of(key) == Kind::UNKNOWN {
                 break;
@@ -274,6 +284,22 @@ fn longest(letters: &[Letter], accept: impl Fn(Kind) -> bool) -> Option<(usize, 
     best
 }
 
+/// The longest word, unless one letter less lets more be read: `yours` is not in `yoursystem`.
+fn first_word(letters: &[Letter]) -> Option<(usize, Key, Kind)> {
+    let longest_in = |letters| longest(letters, |_| true);
+    let word = longest_in(letters)?;
+    if letters[0].bytes >= 0x80 {
+        return Some(word);
+    }
+    let reach = |&(len, ..): &(usize, Key, Kind)| {
+        len + longest_in(&letters[len..]).map_or(0, |(next, ..)| next)
+    };
+    longest_in(&letters[..word.0 - 1])
+        .into_iter()
+        .chain([word])
+        .max_by_key(reach)
+}
+
 /// Whether the letters are words run together, and not a name in which short words happen to occur.
 fn is_mostly_known(letters: &[Letter]) -> bool {
     let (mut at, mut known) = (0, 0);
@@ -296,7 +322,7 @@ fn split(letters: &[Letter], max_unknown: usize, words: &mut Vec<Word>) -> usize
     };
     let (mut at, mut unknown_from) = (0, 0);
     while at < stop {
-        let known = longest(&letters[at..], |_| true);
+        let known = first_word(&letters[at..]);
         at += usize::from(known.is_none());
         let unknown = &letters[unknown_from..at];
         if !unknown.is_empty() && (known.is_some() || unknown.len() == max_unknown || at == stop) {

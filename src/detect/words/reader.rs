@@ -12,6 +12,8 @@ const BLOCK: usize = 64;
 const PACKED: usize = 16;
 /// Shorter runs of plain letters are identifiers, not words written without spaces.
 const RUN_TOGETHER: usize = 28;
+/// A longer run is taken in parts, each of which must cost no more than its own length.
+const MAX_MEASURED: usize = 8 * BLOCK;
 /// All numbers are one word to the scorer.
 const NUMBER_ID: u32 = 1;
 
@@ -118,7 +120,11 @@ impl<'t> Reader<'t> {
     fn read_unusual(&mut self, start: usize, words: &mut Vec<Word>) -> usize {
         let rest = &self.text.as_bytes()[start..];
         let (mut len, mut digits) = (0, 0);
-        for byte in rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()) {
+        for byte in rest
+            .iter()
+            .take(MAX_MEASURED)
+            .take_while(|byte| byte.is_ascii_alphanumeric())
+        {
             len += 1;
             digits += usize::from(byte.is_ascii_digit());
         }
