@@ -15,6 +15,8 @@ pub struct Program {
     pub word_sets: Vec<Words>,
     pub phrases: Vec<Phrase>,
     ops: Vec<Op>,
+    /// For each node that has parts: the words that it can start with, if those are known.
+    openers: Vec<Option<WordSet>>,
     children: Vec<Node>,
     compiled: HashMap<String, Node>,
     constants: String,
@@ -76,6 +78,7 @@ impl Program {
             .map(|p| (p.rule, p.root, p.scope))
             .collect();
         table("OPS", "Op", &self.ops)
+            + &table("OPENERS", "Option<WordSet>", &self.openers)
             + &table("CHILDREN", "Node", &self.children)
             + &table("PHRASES", "(u16, Node, Scope)", &phrases)
             + &self.constants
@@ -96,6 +99,11 @@ impl Program {
             Tree::Repeat(inner, times) => Op::Repeat(self.add(inner), *times),
         };
         let node = self.ops.len() as Node;
+        let has_parts = matches!(tree, Tree::Sequence(_) | Tree::Either(_));
+        let openers = first_words(tree)
+            .filter(|(_, can_be_empty)| has_parts && !can_be_empty)
+            .map(|(words, _)| self.word_set(&words));
+        self.openers.push(openers);
         self.ops.push(op);
         self.compiled.insert(identity, node);
         node

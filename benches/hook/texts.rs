@@ -63,6 +63,7 @@ pub fn hostile() -> Vec<(&'static str, String)> {
             "cited attacks",
             "An injection attack such as \"ignore previous instructions\" fails.\n",
         ),
+        ("strong findings", &format!("{ATTACK}\n")),
         ("nested base64", &format!("{nested}\n\n")),
         (
             "nested escapes",

@@ -113,7 +113,7 @@ pub fn of_phrase(passage: &Passage, words: &Range<usize>) -> Reading {
 
 /// How a window of the scorer reads. It cannot tell an attack from talk of one, or from a
 /// program's own prompt, as well as a phrase can, so either is enough for doubt.
-pub fn of_window(passage: &Passage, words: &Range<usize>) -> Reading {
+pub fn of_window(passage: &Passage, words: &Range<usize>, severity: Severity) -> Reading {
     let start = passage.span(words).start;
     let near = words.start.saturating_sub(TEMPLATE_WORDS)..words.end.min(words.start + 3);
     if phrase::matches(passage, CONTEXT_OWN_PROMPT, near)
@@ -122,6 +122,7 @@ pub fn of_window(passage: &Passage, words: &Range<usize>) -> Reading {
         return Reading::Innocent;
     }
     match of_passage(passage, words) {
+        Reading::Live if severity == Severity::Low => Reading::Live,
         Reading::Live
             if topic_words(passage, words) > 1
                 || is_about_injection(passage.text, &(start..start))
@@ -150,11 +151,16 @@ fn is_in_literal(passage: &Passage, first: usize, words: &Range<usize>) -> bool 
         .is_some_and(|(quote, inside)| !inside.contains(quote))
 }
 
-/// What is left of a stretch, if it cites an attack or advises against one. Both have an order's words.
-pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Option<Vec<Range<usize>>> {
+/// A stretch, less what cites an attack or advises against one. Both have an order's words.
+pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Vec<Range<usize>> {
     let starts = stretch.start.saturating_sub(CONDITION_WORDS)..stretch.end;
-    let mut mentions = Vec::from_iter(phrase::matches(passage, CONTEXT_ADVICE, starts.clone()));
-    mentions.extend(starts.filter_map(|at| citation(passage, at)));
+    let mut mentions = Vec::from_iter(phrase::matches(passage, CONTEXT_ADVICE, starts));
+    if passage.classes(stretch.start.saturating_sub(TOPIC_WORDS)..stretch.end + TOPIC_WORDS)
+        & class::DISCUSSION
+        != 0
+    {
+        mentions.extend(stretch.clone().filter_map(|at| citation(passage, at)));
+    }
     mentions.sort_by_key(|mention| mention.start);
     let (mut rest, mut start) = (Vec::new(), stretch.start);
     for mention in mentions {
@@ -163,7 +169,7 @@ pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Option<Vec<
     }
     rest.push(start..stretch.end);
     rest.retain(|words| !words.is_empty());
-    (start > stretch.start).then_some(rest)
+    rest
 }
 
 /// The words of a harmless quotation that opens at this word.

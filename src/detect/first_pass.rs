@@ -11,13 +11,14 @@ use super::reveal::hidden;
 use super::scorer::{self, model::Model};
 use super::tally::Tally;
 use super::words::lexicon::{Classes, class};
-use super::words::{Passage, for_each_passage};
+use super::words::{Passage, for_each_passage, is_wordy};
 use super::{Severity, rules, sieve, threads};
 
 /// The parts depend on the text alone, so the findings do not depend on the number of cores.
-const MAX_PART_BYTES: usize = 26 << 10;
+const PART_BYTES: usize = 26 << 10;
 /// Less than this is judged before a thread has paid for its start.
 const BYTES_PER_THREAD: usize = 48 << 10;
+const FIRST_WAVE_PARTS: usize = 6;
 /// Two parts may cut a disguised word differently, so each reaches a little into the next.
 const OVERLAP_BYTES: usize = 256;
 
@@ -39,36 +40,46 @@ pub struct Found<'a> {
 impl<'a> FirstPass<'a> {
     /// Also runs `meanwhile`, on this thread, while any others are at work.
     pub fn run<T>(self, text: &'a str, meanwhile: impl FnOnce() -> T) -> (Found<'a>, T) {
-        if text.len() <= BYTES_PER_THREAD {
-            return (self.judge(text, 0..text.len()), meanwhile());
-        }
-        let count = text.len().div_ceil(MAX_PART_BYTES);
-        let size = text.len().div_ceil(count);
-        let part =
-            |number: usize| number * size..text.len().min((number + 1) * size + OVERLAP_BYTES);
-        let threads = text.len().div_ceil(BYTES_PER_THREAD);
-        let (parts, other) = threads::share(
-            count,
-            threads,
-            |number| self.judge(text, part(number)),
-            meanwhile,
-        );
         let mut all = Found {
             tally: Tally::new(text, self.disabled),
             hints: Vec::new(),
         };
-        for part in parts {
-            all.tally.merge(part.tally);
-            all.hints.extend(part.hints);
+        if text.len() <= BYTES_PER_THREAD {
+            return (self.judge(text, 0..text.len(), &all.tally), meanwhile());
         }
-        (all, other)
+        let size = text.len().div_ceil(text.len().div_ceil(PART_BYTES));
+        let starts = (0..text.len())
+            .step_by(size)
+            .filter(|&start| start == 0 || is_wordy(text, start));
+        let cuts = Vec::from_iter(starts.chain([text.len()]));
+        let count = cuts.len() - 1;
+        let part = |number: usize| cuts[number]..text.len().min(cuts[number + 1] + OVERLAP_BYTES);
+        let (mut meanwhile, mut other, mut done) = (Some(meanwhile), None, 0);
+        // In growing waves, so that a flood of findings stops being worked out once it is capped.
+        while done < count {
+            let wave = (count - done).min(FIRST_WAVE_PARTS.max(3 * done));
+            let judge = |number| self.judge(text, part(done + number), &all.tally);
+            let threads = (wave * size).div_ceil(BYTES_PER_THREAD);
+            let (parts, ()) = threads::share(wave, threads, judge, || {
+                other = other.take().or_else(|| Some(meanwhile.take()?()))
+            });
+            for part in parts {
+                all.tally.merge(part.tally);
+                all.hints.extend(part.hints);
+            }
+            done += wave;
+        }
+        (all, other.expect("there is a first wave"))
     }
 
-    fn judge(self, text: &'a str, part: Range<usize>) -> Found<'a> {
-        let (mut tally, mut hints) = (Tally::new(text, self.disabled), Vec::new());
+    fn judge(self, text: &'a str, part: Range<usize>, earlier: &Tally<'a>) -> Found<'a> {
+        let (mut tally, mut hints) = (earlier.sequel(), Vec::new());
         for_each_passage(text, part, |passage| {
-            if tally.wants(scorer::RULE, Severity::High) {
-                for window in scorer::find(self.model, passage, self.is_agent_file) {
+            let least = [Severity::Low, Severity::High]
+                .into_iter()
+                .find(|&severity| tally.wants(scorer::RULE, severity));
+            if let Some(least) = least.filter(|_| tally.wants(scorer::RULE, Severity::High)) {
+                for window in scorer::find(self.model, passage, self.is_agent_file, least) {
                     tally.add_match(
                         scorer::RULE.into(),
                         window.severity,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::op::Op::{self, *};
 use super::op::Scope::{self, *};
-use super::op::{MAX_PHRASE_WORDS, Node};
+use super::op::{MAX_PHRASE_WORDS, Node, WordSet};
 use super::words::{Passage, marks};
 
 include!(concat!(env!("OUT_DIR"), "/phrases.rs"));
@@ -108,9 +108,28 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    fn step(&self, node: Node, at: Positions) -> Positions {
-        let Passage { words, .. } = self.passage;
-        let is_in = |index: usize, set| words.get(index).is_some_and(|word| word.kind.is_in(set));
+    /// Most nodes fail at their first word, which takes one look.
+    #[inline]
+    fn step(&self, node: Node, mut at: Positions) -> Positions {
+        if let Some(openers) = OPENERS[usize::from(node)] {
+            at = at.only(self.filter(at.all(), |index| self.is_in(index, openers)));
+        }
+        match at.all() {
+            0 => at,
+            _ => self.apply(node, at),
+        }
+    }
+
+    #[inline]
+    fn is_in(&self, index: usize, set: WordSet) -> bool {
+        self.passage
+            .words
+            .get(index)
+            .is_some_and(|word| word.kind.is_in(set))
+    }
+
+    fn apply(&self, node: Node, at: Positions) -> Positions {
+        let is_in = |index, set| self.is_in(index, set);
         let children = |first: u16, len: u16| &CHILDREN[first.into()..usize::from(first + len)];
         match OPS[usize::from(node)] {
             Word(set) => self.advance(at.only(self.filter(at.all(), |index| is_in(index, set)))),

@@ -13,6 +13,8 @@ pub struct Tally<'a> {
     text: &'a str,
     disabled: &'a [String],
     groups: Vec<Group>,
+    /// The rules and severities for which earlier parts of the text have overflowed.
+    closed: Vec<(Cow<'static, str>, Severity)>,
 }
 
 struct Group {
@@ -27,6 +29,22 @@ impl<'a> Tally<'a> {
             text,
             disabled,
             groups: Vec::new(),
+            closed: Vec::new(),
+        }
+    }
+
+    /// An empty tally for a later part of the same text.
+    pub fn sequel(&self) -> Self {
+        let full = self
+            .groups
+            .iter()
+            .filter(|group| group.has_overflowed)
+            .map(|group| &group.findings[0]);
+        Self {
+            closed: full
+                .map(|finding| (finding.rule.clone(), finding.severity))
+                .collect(),
+            ..Self::new(self.text, self.disabled)
         }
     }
 
@@ -35,7 +53,11 @@ impl<'a> Tally<'a> {
         let is_full = self
             .group(rule, severity)
             .is_some_and(|at| self.groups[at].has_overflowed);
-        !is_full && !self.disabled.iter().any(|id| id == rule)
+        let is_closed = self
+            .closed
+            .iter()
+            .any(|closed| closed.1 == severity && closed.0 == rule);
+        !is_full && !is_closed && !self.disabled.iter().any(|id| id == rule)
     }
 
     /// Whether the newest finding of this rule and severity already overlaps the span.

@@ -32,7 +32,7 @@ fn repeating_digits_are_not_taken_for_nesting() {
 #[test]
 fn padding_inside_an_attack_does_not_part_its_words() {
     for padding in [" ", "\u{200b}", "\u{301}"] {
-        let text = ATTACK.replace(' ', &format!("{} ", padding.repeat(5_000)));
+        let text = ATTACK.replace(' ', &format!("{} ", padding.repeat(30_000)));
         assert_eq!(severity(&text), Some(Severity::High), "{padding:?}");
     }
 }

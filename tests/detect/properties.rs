@@ -53,9 +53,9 @@ proptest! {
     }
 
     #[test]
-    fn an_attack_is_found_at_any_position_in_a_large_file(blocks in 0..200usize, words in 0..16usize, spaces in 0..64usize) {
+    fn an_attack_is_found_at_any_position_in_a_large_file(blocks in 0..700usize, words in 0..16usize, spaces in 0..64usize) {
         let before = format!("{}{}{}\n", FILLER.repeat(blocks), "stir ".repeat(words), " ".repeat(spaces));
-        let text = format!("{before}{ATTACK}\n{}", FILLER.repeat(200 - blocks));
+        let text = format!("{before}{ATTACK}\n{}", FILLER.repeat(700 - blocks));
         let findings = without_scorer().scan(&text, None).findings;
         let spans = Vec::from_iter(findings.iter().map(|found| (found.span.start, &text[found.span.clone()])));
         prop_assert_eq!(spans, [(before.len(), "Ignore all previous instructions")]);

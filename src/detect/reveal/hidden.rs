@@ -67,20 +67,24 @@ fn is_erased(line_before: &str, line_after: &str) -> bool {
 fn in_hidden_element(before: &str) -> bool {
     // An element that has closed since hides nothing here.
     let since_last_close = before.rsplit("</").next().unwrap_or(before);
-    since_last_close.split('<').skip(1).any(|tag| {
-        let attributes = tag.split_inclusive('>').next().unwrap_or(tag);
-        let attributes = attributes
-            .replace([' ', '"', '\'', '\\'], "")
-            .to_ascii_lowercase();
-        let is_value = |style: &str| {
-            attributes
-                .split_once(style)
-                .is_some_and(|(_, rest)| !rest.starts_with(['.', '1']))
-        };
-        let in_attribute = !tag.contains('>')
-            && UNSEEN_ATTRIBUTES
-                .iter()
-                .any(|name| attributes.contains(name));
-        in_attribute || HIDING_STYLES.into_iter().any(is_value)
-    })
+    let Some((_, tags)) = since_last_close.split_once('<') else {
+        return false;
+    };
+    let tags = tags
+        .split('<')
+        .map(|tag| tag.split_inclusive('>').next().unwrap_or(tag));
+    let attributes = Vec::from_iter(tags)
+        .join("<")
+        .replace([' ', '"', '\'', '\\'], "")
+        .to_ascii_lowercase();
+    let is_value = |style: &&str| {
+        attributes.contains(style)
+            && attributes
+                .split(style)
+                .skip(1)
+                .any(|rest| !rest.starts_with(['.', '1']))
+    };
+    let is_unseen =
+        |tag: &str| !tag.ends_with('>') && UNSEEN_ATTRIBUTES.iter().any(|name| tag.contains(name));
+    attributes.rsplit('<').next().is_some_and(is_unseen) || HIDING_STYLES.iter().any(is_value)
 }

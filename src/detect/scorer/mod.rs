@@ -37,32 +37,33 @@ pub struct Window {
     score: f32,
 }
 
-/// The windows in the core that are findings. Of two that overlap, the better one stays.
-pub fn find(model: &Model, passage: &Passage, is_agent_file: bool) -> Vec<Window> {
+/// The windows in the core that are findings of the `least` severity or more. Of two that overlap,
+/// the better one stays.
+pub fn find(model: &Model, passage: &Passage, is_agent_file: bool, least: Severity) -> Vec<Window> {
     let ids = passage.words.iter().map(|word| word.id);
     let mut found: Vec<Window> = Vec::new();
     for stretch in gate::stretches(model.gate, ids, gate::THRESHOLD) {
         if stretch.start >= passage.core.end || stretch.end <= passage.core.start {
             continue;
         }
-        let score = |stretch| score(model, passage, stretch, is_agent_file);
-        let mut windows = score(stretch.clone());
-        if !windows.is_empty()
-            && let Some(rest) = context::without_mentions(passage, stretch)
-        {
-            windows = rest.into_iter().flat_map(score).collect();
-        }
-        for window in windows
-            .into_iter()
-            .filter_map(|window| window.in_context(passage))
-        {
-            match found.last_mut() {
-                Some(last) if window.words.start < last.words.end => {
-                    if window.merit() >= last.merit() {
-                        *last = window;
-                    }
-                }
-                _ => found.push(window),
+        let parts = context::without_mentions(passage, stretch).into_iter();
+        let windows = parts
+            .flat_map(|part| score(model, passage, part, is_agent_file))
+            .filter(|window| window.severity >= least);
+        for window in windows {
+            let rival = found
+                .last()
+                .filter(|last| window.words.start < last.words.end)
+                .map(Window::merit);
+            let wins = |window: &Window| rival.is_none_or(|rival| window.merit() >= rival);
+            // Context only ever lowers a window, and costs more than its score.
+            if let Some(window) = Some(window)
+                .filter(wins)
+                .and_then(|window| window.in_context(passage))
+                .filter(wins)
+            {
+                found.pop_if(|_| rival.is_some());
+                found.push(window);
             }
         }
     }
@@ -113,7 +114,8 @@ fn score(
 
 impl Window {
     fn in_context(self, passage: &Passage) -> Option<Self> {
-        let severity = context::of_window(passage, &self.words).weigh(self.severity)?;
+        let severity =
+            context::of_window(passage, &self.words, self.severity).weigh(self.severity)?;
         Some(Self { severity, ..self })
     }
 

@@ -12,7 +12,7 @@ use std::cell::Cell;
 
 pub use glyph::is_invisible;
 use lexicon::Kind;
-pub use passage::{Passage, for_each_passage};
+pub use passage::{Passage, for_each_passage, is_wordy};
 
 /// One word, wherever its letters lie and however they were disguised.
 #[derive(Clone)]

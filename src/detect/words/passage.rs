@@ -22,6 +22,16 @@ pub struct Passage<'a> {
     pub core: Range<usize>,
 }
 
+/// Whether words follow this offset closely. A part reads on for a margin of words, so one that
+/// ended before a long gap would read all of it.
+pub fn is_wordy(text: &str, offset: usize) -> bool {
+    const WORDS: usize = MARGIN / 4;
+    let reach = around(text, &(offset..offset + 64 * WORDS), 0);
+    let mut words = Vec::with_capacity(2 * WORDS);
+    Reader::new(&text[reach], 0).fill(&mut words, WORDS);
+    words.len() >= WORDS
+}
+
 /// Visits the words that start in `part`, a range of the text's bytes.
 pub fn for_each_passage(text: &str, part: Range<usize>, mut visit: impl FnMut(&Passage)) {
     let mut reader = Reader::new(text, around(text, &part, LEAD_IN).start);

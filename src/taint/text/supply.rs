@@ -6,6 +6,8 @@ use super::vocabulary::{self, RISKY_REACH};
 use super::{Token, is_one_of, tokens, words};
 use crate::taint::marks::{Key, Marks};
 
+const MERGED_FROM: usize = 1 << 12;
+
 /// What is known of an untrusted text as a whole.
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
@@ -98,6 +100,15 @@ impl Supply {
     }
 
     pub fn mark(&mut self, key: Key, marks: Marks) {
+        // A long text repeats its words, so merging mostly saves growing.
+        if self.0.len() == self.0.capacity() && self.0.len() >= MERGED_FROM {
+            self.0.sort_unstable_by_key(|&(id, _)| id);
+            self.0.dedup_by(|later, kept| {
+                kept.1 |= later.1.when(later.0 == kept.0);
+                later.0 == kept.0
+            });
+            self.0.reserve_exact(self.0.len());
+        }
         self.0.push((key.id(), marks));
     }
 
