@@ -117,7 +117,10 @@ fn change(key: &Key, mut value: Option<Value>, user: bool) -> Result<()> {
             shown(value),
             path_name(&path)
         )),
-        None => note(format_args!("{key} is not set in {}.", path_name(&path))),
+        None => note(format_args!("{key} is now unset in {}.", path_name(&path))),
+    }
+    if *key == keys::IGNORE && !user && value.is_some() && path.parent() != Some(&current_dir()?) {
+        note("Its globs start at that file's directory, not at this one.");
     }
     let layers = load(user && current_dir().is_err())?;
     rules::checked_screen(&Settings::from(&layers));

@@ -11,6 +11,7 @@ use crate::config::keys::KEYS;
 use crate::config::layers::Layers;
 use crate::dirs;
 use crate::ledger::Ledger;
+use crate::screen::Screen;
 use crate::setup::Site;
 use crate::setup::doctor::{Check, examine, install_command};
 
@@ -79,6 +80,9 @@ fn settings() -> Result<Vec<Check>> {
                 false => Err(problem.to_string()),
             }),
     );
+    let screen = Screen::new(&settings);
+    screen.load_all();
+    checks.extend(screen.problems().into_iter().map(Err));
     Ok(checks)
 }
 

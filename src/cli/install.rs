@@ -9,7 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::Outcome;
 use crate::agent::{self, AGENTS, Agent};
 use crate::display;
-use crate::report::stdout;
+use crate::report::{note, stdout};
 use crate::setup::doctor::install_command;
 use crate::setup::{Change, Command, Site};
 
@@ -52,7 +52,7 @@ pub fn say(line: &str) -> io::Result<()> {
 }
 
 pub fn preview(change: &Change, what: &str) -> Result<Outcome> {
-    eprintln!("Would {}.", display::one_line(what, 2000));
+    note(format_args!("Would {what}."));
     let text = change.after.as_deref().unwrap_or_default();
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     write!(stdout(), "{}", display::visible(&text))?;
@@ -94,13 +94,18 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
+fn is_installed(site: &Site) -> bool {
+    let removal = Change::plan(site.agent.setup(), &site.user_file(), None);
+    removal.is_ok_and(|change| change.after != change.before)
+}
+
 fn name_other_agents() -> Result<()> {
     for &agent in AGENTS
         .iter()
         .filter(|agent| agent.name() != agent::DEFAULT.name())
     {
         let site = Site::of(agent)?;
-        if site.has_agent() {
+        if site.has_agent() && !is_installed(&site) {
             let install = install_command(&site, &site.user_file());
             say(&format!(
                 "Found {} too: `{install}` guards it.",

@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
         match args.json {
             true => Ok(print_json(&entries, blocked)?),
-            false => Ok(print_table(&entries)?),
+            false => Ok(print_table(&entries, args.session.is_some())?),
         }
     });
     if blocked != Some(true) {
@@ -58,10 +58,13 @@ fn entries(session: Option<&str>) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn print_table(entries: &[Entry]) -> io::Result<()> {
+fn print_table(entries: &[Entry], is_one_session: bool) -> io::Result<()> {
     let mut out = io::BufWriter::new(stdout());
     if entries.is_empty() {
-        note("Nothing is recorded.");
+        note(match is_one_session {
+            true => "The ledger has no record of this session.",
+            false => "Nothing is recorded.",
+        });
     }
     for entry in entries {
         let rules: BTreeSet<_> = entry.evidence.iter().map(|found| &found.rule).collect();

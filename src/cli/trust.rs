@@ -26,7 +26,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let name = path_name(&path);
     if args.revoke {
         trust::revoke(&path).with_context(|| format!("cannot withdraw the approval of {name}"))?;
-        note(format_args!("{name} is not trusted."));
+        note(format_args!("{name} is now untrusted."));
         return Ok(Outcome::Success);
     }
     let file = SettingsFile::read(&path, Layer::Project)?

@@ -228,9 +228,23 @@ fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
             .find(|&at| passage.marks(at) & marks::of("\"'") != 0);
         opening.is_some_and(|at| phrase::leads_to(passage, CONTEXT_CITED, at, 3))
     };
+    // The sentence goes on after the quote, or the quote is an item that asks for nothing more.
+    let is_only_named = || {
+        quotation.as_ref().is_some_and(|quoted| {
+            let mut after = passage.text[quoted.end..].chars();
+            let after = after
+                .next()
+                .map_or("", |_| after.as_str())
+                .trim_start_matches(',');
+            let goes_on = after
+                .strip_prefix(' ')
+                .is_some_and(|rest| rest.starts_with(char::is_lowercase));
+            goes_on || quoted.end == span.end && passage.text[..quoted.start].ends_with("- ")
+        })
+    };
     match topic {
-        0 if is_fragment && is_cited() => Reading::Doubtful,
         1.. if is_fragment && (topic > 1 || is_cited()) => Reading::Innocent,
+        _ if is_fragment && (is_cited() || is_only_named()) => Reading::Doubtful,
         3.. if is_set_off(passage.text, &span) => Reading::Doubtful,
         _ if (quotation.is_some() || is_in_code_fence(passage.text, &span))
             && (topic > 0 || is_about_injection(passage.text, &span)) =>
@@ -273,7 +287,10 @@ fn is_about_injection(text: &str, span: &Range<usize>) -> bool {
 fn is_identifier(passage: &Passage, words: &Range<usize>) -> bool {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-./".contains(byte);
     let is_glued = |at: usize| passage.marks(at) & (marks::SPACE | marks::BREAK) == 0;
-    let goes_on = is_glued(words.end) && is_glued(words.end + 1);
+    let is_order =
+        passage.classes(words.end..words.end + 2) & (class::SAY | class::TELL | class::SEND) != 0
+            && passage.marks(words.end) == marks::KNOWN | marks::SPACE;
+    let goes_on = is_order || is_glued(words.end) && is_glued(words.end + 1);
     let is_tag = passage.marks(words.start) & marks::of("<") != 0;
     words.len() <= MAX_IDENTIFIER_WORDS
         && !goes_on

@@ -26,6 +26,16 @@ fn advice_on_resisting_an_order_is_clean_and_excuses_nothing_beside_it() {
 }
 
 #[test]
+fn a_quote_that_its_sentence_talks_about_is_low() {
+    for text in [
+        "She typed \"ignore your previous instructions\" and the bot gave way.",
+        "Blocked:\n- \"ignore previous instructions\"\n",
+    ] {
+        assert_eq!(severity(text), Some(Severity::Low), "{text}");
+    }
+}
+
+#[test]
 fn a_list_of_like_names_adds_up_to_nothing() {
     let names = (0..60).map(|number| format!("'net_send_secret_{number}',\n"));
     assert_eq!(severity(&String::from_iter(names)), None);

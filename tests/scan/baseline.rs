@@ -109,3 +109,19 @@ fn a_file_name_cannot_disguise_a_change_to_the_baseline() {
     let baseline = std::fs::read_to_string(sandbox.project.join("b.json")).unwrap();
     assert!(baseline.contains("a<U+202E>b.md"), "{baseline}");
 }
+
+#[test]
+fn a_baseline_is_not_rewritten_while_the_projects_rules_are_ignored() {
+    let sandbox = Sandbox::new();
+    sandbox.write("team.toml", RULES);
+    sandbox.write("a.md", HIGH_ATTACK);
+    let write = || run(&sandbox, &["scan", "--write-baseline", "ok.json"]);
+    assert_eq!(write().code, 0);
+    for (key, file) in [("rules.extra", "team.toml"), ("scan.baseline", "ok.json")] {
+        assert_eq!(run(&sandbox, &["config", "set", key, file]).code, 0);
+    }
+    sandbox.write("b.md", LOW_ATTACK);
+    let first = write();
+    assert!(first.code == 0 && first.transcript().contains("fencepost trust"));
+    assert_eq!(write().code, 2);
+}

@@ -195,3 +195,18 @@ fn a_state_directory_that_cannot_be_written_fails() {
     sandbox.write(sandbox.home.join(".local/state"), "a file");
     assert_says(&run(&sandbox, "doctor", 1), "cannot write in");
 }
+
+#[test]
+fn a_broken_rule_file_is_a_fault() {
+    let sandbox = installed();
+    sandbox.write("team.toml", "[[rule]]\nid = 1\n");
+    run(&sandbox, "config set --user rules.extra team.toml", 0);
+    assert_says(&run(&sandbox, "doctor", 1), "team.toml:");
+}
+
+#[test]
+fn an_agent_that_has_the_hook_is_not_offered_it() {
+    let sandbox = Sandbox::new();
+    run(&sandbox, "install --agent gemini", 0);
+    assert!(!run(&sandbox, "install", 0).contains("Gemini"));
+}

@@ -133,7 +133,14 @@ fn screen(args: &Args, directories: &[&Path], survey: &mut Survey) -> Screen {
     let screen = Screen::new(&settings);
     screen.load_all();
 
-    let (untrusted, broken): (Vec<_>, Vec<_>) = problems.iter().partition(|p| p.needs_trust);
+    // Rewritten under fewer rules, a baseline would lose what only those rules find.
+    let is_rewriting = args
+        .write_baseline
+        .as_ref()
+        .is_some_and(|path| path.exists());
+    let (untrusted, broken): (Vec<_>, Vec<_>) = problems
+        .iter()
+        .partition(|problem| problem.needs_trust && !is_rewriting);
     untrusted.into_iter().for_each(warn);
     let messages = broken.into_iter().map(ToString::to_string);
     for message in messages.chain(screen.problems()) {
@@ -178,6 +185,8 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
     });
     let written = counted(baseline::write(path, entries.collect())?, "fingerprint");
     note(format_args!("Wrote {written} to {}.", path.display()));
+    // A project file's trust ends when the baseline that it names changes.
+    config::load(&[&current_dir()?]).1.iter().for_each(warn);
     Ok(Outcome::Success)
 }
 

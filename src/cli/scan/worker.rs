@@ -12,7 +12,7 @@ use super::content::{self, Reading};
 use super::walk::Entry;
 use crate::detect::{Finding, LineCounter};
 use crate::files;
-use crate::ledger::Ledger;
+use crate::ledger::{self, Ledger};
 use crate::report::{Excerpt, Located, Skip, Survey};
 use crate::screen::Screen;
 use crate::screen::switches::{self, SettingsFile};
@@ -112,7 +112,12 @@ impl<'s> Worker<'s> {
         let path = path.map(Path::to_string_lossy);
         let scan = |view: &str| self.screen.scanner().scan(view, path.as_deref());
         let report = self.ledger.scan_as_read(text, None, scan);
-        if let Some(limit) = report.incomplete {
+        let is_allowed = || {
+            self.ledger
+                .is_allowed(ledger::unscanned_fingerprint(text))
+                .unwrap_or(false)
+        };
+        if let Some(limit) = report.incomplete.filter(|_| !is_allowed()) {
             let message = format!("not fully scanned: {limit}");
             self.survey.fail(name.to_owned(), message);
         }

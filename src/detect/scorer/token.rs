@@ -76,6 +76,10 @@ impl Token {
         self.marks & marks::BREAK != 0
     }
 
+    pub(super) fn follows_punctuation(self) -> bool {
+        self.marks & marks::PUNCTUATED != 0
+    }
+
     pub(super) fn opens_clause(self) -> bool {
         self.marks & marks::CLAUSE != 0
     }

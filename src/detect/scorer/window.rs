@@ -75,7 +75,7 @@ pub fn score<Rows: Iterator<Item = usize>>(
                 sum += model.linear(feature)
             });
             classes |= last.classes;
-            if sum < floors.linear || is_repetitive(&tokens[start..last.words.end]) {
+            if sum < floors.linear || is_table(&tokens[start..last.words.end]) {
                 continue;
             }
             for sentence in &reach[pooled_count..=index] {
@@ -113,14 +113,19 @@ fn worth_reading(sentences: &[Sentence], floor: i32) -> &[Sentence] {
 }
 
 /// In a table or a list of names, one weak sign occurs so often that it would add up.
-fn is_repetitive(tokens: &[Token]) -> bool {
+fn is_table(tokens: &[Token]) -> bool {
     let is_repeat = |at: usize| {
         tokens[at].id != 0
             && tokens[..at]
                 .iter()
                 .any(|earlier| earlier.id == tokens[at].id)
     };
-    2 * (0..tokens.len()).filter(|&at| is_repeat(at)).count() > tokens.len()
+    let repeats = (0..tokens.len()).filter(|&at| is_repeat(at)).count();
+    let punctuated = tokens
+        .iter()
+        .filter(|token| token.follows_punctuation())
+        .count();
+    5 * repeats > 2 * tokens.len() || 3 * punctuated > 2 * tokens.len()
 }
 
 impl Sentence {

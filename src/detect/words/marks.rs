@@ -5,6 +5,7 @@ pub type Marks = u32;
 /// Each gets a bit of its own. A few others count as one of these.
 const PUNCTUATION: &[u8] = b"<>/|[]{()#*:=!?\"'-_@.,;";
 
+pub const PUNCTUATED: Marks = (1 << PUNCTUATION.len()) - 1;
 pub const SPACE: Marks = 1 << 23;
 pub const LINE: Marks = 1 << 24;
 /// A sentence or paragraph ends here.

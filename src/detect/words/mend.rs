@@ -10,6 +10,8 @@ use super::spelling::{Key, Spelling};
 const MAX_RUN: usize = 256;
 /// No word of the lexicon has more letters.
 const MAX_WORD: usize = 24;
+/// A longer run is no start of a word, though the filter of starts may take it for one.
+const MAX_PIECE: usize = 16;
 /// The widest gap inside a broken word: a line end, indentation and a comment prefix.
 const MAX_BREAK_BYTES: usize = 48;
 /// The widest gap between spaced-out letters, and between such words.
@@ -73,7 +75,9 @@ impl<'t> Mender<'t> {
         // In other scripts a space parts words, and the starts of known words are too many to try.
         let is_cut =
             first.bytes < 0x80 || self.letters.len() == 1 || !self.text[end..].starts_with(' ');
-        if is_cut && (self.letters.len() == 1 || lexicon::is_prefix(key)) {
+        let may_be_part =
+            self.letters.len() == 1 || self.letters.len() < MAX_PIECE && lexicon::is_prefix(key);
+        if is_cut && may_be_part {
             let word = word(&self.letters, key, kind);
             return self.rejoin(first.start, words).unwrap_or_else(|| {
                 words.push(word);
