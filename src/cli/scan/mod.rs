@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let progress = progress_bar(files.len())?;
     survey.merge(worker::scan_files(&screen, &files, &progress));
     progress.finish_and_clear();
-    if args.paths.iter().any(|path| path == "-") {
+    if args.paths.iter().any(|path| path == Path::new("-")) {
         survey.merge(worker::scan_stdin(&screen));
     }
     survey.sort();
@@ -110,7 +110,7 @@ fn roots(args: &Args, here: &Path, survey: &mut Survey) -> Vec<Entry> {
     }
     let paths = args.paths.iter().map(PathBuf::as_path).chain(default);
     let mut roots = Vec::new();
-    for path in paths.filter(|&path| path != "-") {
+    for path in paths.filter(|&path| path != Path::new("-")) {
         match Entry::named(path, here) {
             Ok(root) => roots.push(root),
             Err(error) => survey.fail(path.display().to_string(), format!("not scanned: {error}")),
