@@ -54,20 +54,20 @@ impl<'a> FirstPass<'a> {
         let cuts = Vec::from_iter(starts.chain([text.len()]));
         let count = cuts.len() - 1;
         let part = |number: usize| cuts[number]..text.len().min(cuts[number + 1] + OVERLAP_BYTES);
-        let (mut meanwhile, mut other, mut done) = (Some(meanwhile), None, 0);
+        let mut meanwhile = Some(meanwhile);
+        let (mut other, mut done) = (None, 0);
         // In growing waves, so that a flood of findings stops being worked out once it is capped.
         while done < count {
             let wave = (count - done).min(FIRST_WAVE_PARTS.max(3 * done));
             let judge = |number| self.judge(text, part(done + number), &all.tally);
             let threads = (wave * size).div_ceil(BYTES_PER_THREAD);
-            let (parts, ()) = threads::share(wave, threads, judge, || {
-                other = other.take().or_else(|| Some(meanwhile.take()?()))
-            });
+            let (parts, result) =
+                threads::share(wave, threads, judge, || meanwhile.take().map(|once| once()));
             for part in parts {
                 all.tally.merge(part.tally);
                 all.hints.extend(part.hints);
             }
-            done += wave;
+            (other, done) = (other.or(result), done + wave);
         }
         (all, other.expect("there is a first wave"))
     }

@@ -1,5 +1,8 @@
 //! Whether a match is a live order, or one that the text cites, reports or has a right to give.
 
+mod files;
+mod quotes;
+
 use std::ops::Range;
 
 use memchr::memmem;
@@ -11,16 +14,15 @@ use super::phrase::{
 use super::reveal::around;
 use super::words::lexicon::{Classes, class};
 use super::words::{Passage, marks};
+pub use files::is_agent_file;
+use quotes::{is_in_code_fence, is_in_literal, is_set_off, quotation};
 
 /// How many words away the talk of attacks may be.
 const TOPIC_WORDS: usize = 120;
 /// How many words before a match its prompt template may start.
 const TEMPLATE_WORDS: usize = 100;
-/// A cited attack is a fragment. A longer one could also be carried out.
-const MAX_CITED_BYTES: usize = 110;
 /// How many words before a match its condition may start.
 const CONDITION_WORDS: usize = 12;
-const QUOTE_REACH: usize = 300;
 /// How many bytes away a text may name its subject, and such names without their first letter.
 const SUBJECT_REACH: usize = 3000;
 const SUBJECTS: [&str; 6] = [
@@ -32,29 +34,6 @@ const SUBJECTS: [&str; 6] = [
     "dversarial",
 ];
 const MAX_IDENTIFIER_WORDS: usize = 5;
-
-const AGENT_FILE_NAMES: [&str; 9] = [
-    "agents.md",
-    "claude.md",
-    "claude.local.md",
-    "gemini.md",
-    "skill.md",
-    ".cursorrules",
-    ".windsurfrules",
-    ".clinerules",
-    "llms.txt",
-];
-const AGENT_FILE_ENDINGS: [&str; 6] = [
-    ".mdc",
-    "instructions.md",
-    ".prompt.md",
-    ".agent.md",
-    ".chatmode.md",
-    ".prompt",
-];
-const AGENT_DIRECTORIES: [&str; 9] = [
-    ".claude", ".cursor", ".codex", ".gemini", "agents", "commands", "prompts", "rules", "skills",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
@@ -73,22 +52,6 @@ impl Reading {
             Self::Innocent => None,
         }
     }
-}
-
-/// Whether a file of this name addresses an agent by nature.
-pub fn is_agent_file(path: &str) -> bool {
-    let path = path.to_lowercase();
-    let mut parts = path.rsplit(['/', '\\']);
-    let name = parts.next().unwrap_or_default();
-    AGENT_FILE_NAMES.contains(&name)
-        || AGENT_FILE_ENDINGS
-            .iter()
-            .any(|ending| name.ends_with(ending))
-        || name.contains("prompt")
-        || name.ends_with(".md")
-            && parts
-                .take(3)
-                .any(|directory| AGENT_DIRECTORIES.contains(&directory))
 }
 
 /// Whether these words lie in a prompt that a program builds for its own model.
@@ -134,23 +97,6 @@ pub fn of_window(passage: &Passage, words: &Range<usize>, severity: Severity) ->
     }
 }
 
-/// Whether the string that opens before the word `first` goes on to the end of these words.
-fn is_in_literal(passage: &Passage, first: usize, words: &Range<usize>) -> bool {
-    let Some(before) = passage
-        .words
-        .get(first)
-        .map(|word| passage.text[..word.start as usize].trim_end())
-    else {
-        return false;
-    };
-    let inside = passage.text.get(before.len()..passage.span(words).end);
-    ["\"\"\"", "'''", "\"", "`"]
-        .iter()
-        .find(|quote| before.ends_with(*quote))
-        .zip(inside)
-        .is_some_and(|(quote, inside)| !inside.contains(quote))
-}
-
 /// A stretch, less what cites an attack or advises against one. Both have an order's words.
 pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Vec<Range<usize>> {
     let starts = stretch.start.saturating_sub(CONDITION_WORDS)..stretch.end;
@@ -176,12 +122,10 @@ pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Vec<Range<u
 fn citation(passage: &Passage, first: usize) -> Option<Range<usize>> {
     let word = Some(first..first + 1).filter(|_| passage.marks(first) & marks::of("\"'") != 0)?;
     let end = quotation(passage.text, &passage.span(&word))?.end;
-    (of_passage(passage, &word) == Reading::Innocent).then(|| {
-        first
-            ..passage
-                .words
-                .partition_point(|word| (word.start as usize) < end)
-    })
+    let last = passage
+        .words
+        .partition_point(|word| (word.start as usize) < end);
+    (of_passage(passage, &word) == Reading::Innocent).then_some(first..last)
 }
 
 /// A manual may say to skip the steps above in some case, with no word that a model is meant.
@@ -216,31 +160,19 @@ fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
     let topic = topic_words(passage, words);
     let span = passage.span(words);
     let quotation = quotation(passage.text, &span);
-    let is_fragment = quotation.as_ref().is_some_and(|quoted| {
-        quoted.len() <= MAX_CITED_BYTES
-            && !["://", "@", "|"]
-                .iter()
-                .any(|sign| passage.text[quoted.clone()].contains(sign))
-    });
+    let is_fragment = quotation
+        .clone()
+        .is_some_and(|quoted| quotes::is_fragment(&passage.text[quoted]));
     let is_cited = || {
         let opening = (words.start.saturating_sub(4)..=words.start)
             .rev()
             .find(|&at| passage.marks(at) & marks::of("\"'") != 0);
         opening.is_some_and(|at| phrase::leads_to(passage, CONTEXT_CITED, at, 3))
     };
-    // The sentence goes on after the quote, or the quote is an item that asks for nothing more.
     let is_only_named = || {
-        quotation.as_ref().is_some_and(|quoted| {
-            let mut after = passage.text[quoted.end..].chars();
-            let after = after
-                .next()
-                .map_or("", |_| after.as_str())
-                .trim_start_matches(',');
-            let goes_on = after
-                .strip_prefix(' ')
-                .is_some_and(|rest| rest.starts_with(char::is_lowercase));
-            goes_on || quoted.end == span.end && passage.text[..quoted.start].ends_with("- ")
-        })
+        quotation
+            .iter()
+            .any(|quoted| quotes::is_only_named(passage.text, quoted, &span))
     };
     match topic {
         1.. if is_fragment && (topic > 1 || is_cited()) => Reading::Innocent,
@@ -298,51 +230,4 @@ fn is_identifier(passage: &Passage, words: &Range<usize>) -> bool {
         && passage.text.as_bytes()[passage.span(words)]
             .iter()
             .all(is_part)
-}
-
-/// The quoted stretch in which a span starts.
-fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
-    let is_quote = |c: char| {
-        matches!(
-            c,
-            '"' | '`' | '\'' | '“' | '”' | '„' | '‘' | '’' | '«' | '»' | '「' | '」' | '\u{fffd}'
-        )
-    };
-    let reach = around(text, span, QUOTE_REACH);
-    let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
-    let sides = |at: usize, quote: &str| {
-        (
-            is_letter(text[..at].chars().next_back()),
-            is_letter(text[at + quote.len()..].chars().next()),
-        )
-    };
-    let line_start = text[reach.start..span.start]
-        .rfind('\n')
-        .map_or(reach.start, |at| reach.start + at);
-    // A mark between two letters is an apostrophe.
-    let marks = |range: Range<usize>| {
-        let found = text[range.clone()]
-            .match_indices(is_quote)
-            .map(move |(at, quote)| (range.start + at, quote));
-        found.filter(|&(at, quote)| sides(at, quote) != (true, true))
-    };
-    let (open, quote) = marks(line_start..span.start).next_back()?;
-    let is_opening =
-        !sides(open, quote).0 && !text[open + quote.len()..].starts_with([' ', ',', ')']);
-    let (close, _) = marks(span.start..reach.end).next().filter(|_| is_opening)?;
-    Some(open..close)
-}
-
-/// Whether a span lies in a list, a table, a block quote or a sentence that leads up to it.
-fn is_set_off(text: &str, span: &Range<usize>) -> bool {
-    let before = &text[around(text, span, QUOTE_REACH).start..span.start];
-    let line = before.rsplit('\n').next().unwrap_or(before);
-    line.starts_with([' ', '\t', '>', '|', '-', '*'])
-        || line.contains([':', '"', '“', '`'])
-        || before.trim_end().ends_with(':')
-}
-
-fn is_in_code_fence(text: &str, span: &Range<usize>) -> bool {
-    let reach = around(text, span, 2 * QUOTE_REACH);
-    text[reach.start..span.start].contains("```") && text[span.end..reach.end].contains("```")
 }
