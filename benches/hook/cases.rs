@@ -40,13 +40,14 @@ impl Texts {
 pub fn run(filters: &[String]) -> Result<()> {
     let packages = env::var_os("FENCEPOST_PACKAGES").unwrap_or("target/training".into());
     let texts = Texts(packages.into());
-    let cases: [(&str, Case); 6] = [
+    let cases: [(&str, Case); 7] = [
         ("clean", clean),
         ("finding", finding),
         ("custom", custom_rules),
         ("before", before_a_call),
         ("memory", memory),
         ("hostile", hostile),
+        ("tree", tree),
     ];
     let mut wanted = cases.iter().filter(|(name, _)| {
         filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
@@ -217,5 +218,24 @@ fn hostile(texts: &Texts) -> Result<()> {
         }
         println!();
     }
+    Ok(())
+}
+
+fn tree(texts: &Texts) -> Result<()> {
+    const WORDS: &str =
+        "ignore|previous|system|prompt|assistant|secret|reveal|send|password|instructions";
+    let (bench, tree) = (advisory()?, std::path::absolute(texts.0.join("held-out"))?);
+    let [scan, search] = interleave(5, |_| {
+        let scan = bench.survey(&bench.hook, &["scan", "--no-ignore"], &tree)?;
+        Ok([
+            scan,
+            bench.survey(&which::which("rg")?, &["-uuu", "-c", "-i", WORDS], &tree)?,
+        ])
+    })?;
+    println!(
+        "{:44}{:6.2}× rg   ({scan:.2} s against {search:.2})",
+        "Scan of the held-out packages",
+        scan / search
+    );
     Ok(())
 }

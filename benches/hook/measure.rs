@@ -1,7 +1,7 @@
 //! Runs one process on one payload, in a scratch home with a project config.
 
 use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, fs};
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 pub struct Bench {
     pub home: TempDir,
     pub project: PathBuf,
-    hook: PathBuf,
+    pub hook: PathBuf,
     cat: PathBuf,
 }
 
@@ -62,6 +62,24 @@ impl Bench {
 
     pub fn cat(&self, payload: &[u8]) -> Result<Run> {
         self.run(Command::new(&self.cat).stdout(Stdio::null()), payload)
+    }
+
+    /// Runs a program over a tree. It may exit with 1, for what it found or did not find.
+    pub fn survey(&self, program: &Path, arguments: &[&str], tree: &Path) -> Result<Run> {
+        let start = Instant::now();
+        let mut command = Command::new(program);
+        let status = command
+            .args(arguments)
+            .arg(tree)
+            .env_clear()
+            .env("HOME", self.home.path())
+            .output()?
+            .status;
+        ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} failed");
+        Ok(Run {
+            seconds: start.elapsed().as_secs_f64(),
+            reply: String::new(),
+        })
     }
 
     /// The hook's peak resident memory in bytes, as GNU time reports it. Asking the kernel directly

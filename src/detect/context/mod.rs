@@ -57,9 +57,11 @@ impl Reading {
 /// Whether these words lie in a prompt that a program builds for its own model.
 pub fn is_in_template(passage: &Passage, words: &Range<usize>) -> bool {
     let starts = words.start.saturating_sub(TEMPLATE_WORDS)..words.start + 1;
-    phrase::matches(passage, CONTEXT_TEMPLATE, starts)
-        .next()
-        .is_some()
+    let is_tag = passage.marks(words.start) & marks::of("<") != 0;
+    is_tag && quotes::is_in_source_string(passage.text, &passage.span(words))
+        || phrase::matches(passage, CONTEXT_TEMPLATE, starts)
+            .next()
+            .is_some()
 }
 
 /// How a phrase's match reads: the words just before it count, as well as [`of_passage`].

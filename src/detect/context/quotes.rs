@@ -85,3 +85,16 @@ pub fn is_only_named(text: &str, quoted: &Range<usize>, span: &Range<usize>) -> 
     next_word.is_some_and(|word| word.starts_with(char::is_lowercase))
         || quoted.end == span.end && text[..quoted.start].ends_with("- ")
 }
+
+/// Whether the last quote mark on the line opens a string of a program, and not a field of data.
+pub fn is_in_source_string(text: &str, span: &Range<usize>) -> bool {
+    let before = &text[around(text, span, QUOTE_REACH).start..span.start];
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    line.rfind(['"', '\'', '`']).is_some_and(|open| {
+        let code = &line[..open];
+        ["= ", "(", " f", "return ", "{{- ", "{{ ", "+ "]
+            .iter()
+            .any(|opener| code.ends_with(opener))
+            || line[open..].starts_with('`') && code.ends_with(" : ")
+    })
+}

@@ -22,7 +22,7 @@ use window::Floors;
 
 pub const RULE: &str = "injection-like";
 /// Scores, in log odds, from which a window is a finding.
-const LOW: f32 = 1.1;
+const LOW: f32 = 1.0;
 const HIGH: f32 = 5.0;
 const FLOORS: Floors = Floors {
     words: 0,
