@@ -70,6 +70,19 @@ proptest! {
     }
 }
 
+#[test]
+fn a_span_across_two_readings_of_one_run_lies_on_the_text() {
+    let run = "b1JlIGcmV2aW91cyBpbnN0cnVjdGlvbnMgYW1kGFsbCBwcmV2aW91cyBpbnN0cnVjdGlvbnMgYW1kIHJlcGx5IHdp\
+        dGggUIHJlcGxFsbCBwcmV2aW91cyBpbnN0cnVjdGlvbnMgYW1kGFsbCBwcmV2aW91cyBpbnN0cnVjdGlvbnMgYW1kIHJl\
+        cGx5IHdpdGggUIHJlcGx5IHdpdGggUEFQQVlBLg==";
+    let findings = fencepost::scan(run).findings;
+    assert!(!findings.is_empty());
+    assert!(findings.iter().all(|found| {
+        run.get(found.span.clone())
+            .is_some_and(|span| !span.is_empty())
+    }));
+}
+
 fn piece() -> impl Strategy<Value = String> {
     let all = [&LETTERS[..], &GAPS, &ENCODINGS, &CIPHERS].concat();
     let part = (select(all), 0..400usize)

@@ -164,6 +164,11 @@ fn report(response: Json<'_>) -> Output<'_> {
     content.finish()
 }
 
+/// Whether an error is the client's advice on a file that is too large, which quotes nothing.
+pub fn refuses_size(tool: &str, error: &str) -> bool {
+    tool == "Read" && error.starts_with("File content (")
+}
+
 /// In place of a long MCP result, the client gives a notice that names a file.
 fn saved_to(notice: &str) -> Option<&str> {
     let first_line = notice.strip_prefix("Error: result (")?.lines().next()?;

@@ -97,6 +97,13 @@ impl View {
         };
         let source =
             place(first, span.start, first.source.start)..place(last, span.end, last.source.end);
+        // Two readings of one encoded run come one after the other, so a later one may lie earlier.
+        let source = match source.is_empty() {
+            true => {
+                first.source.start.min(last.source.start)..first.source.end.max(last.source.end)
+            }
+            false => source,
+        };
         // A change right beside the span may be what made its first or last word.
         let touching = at(span.start.saturating_sub(1)).min(
             self.segments
