@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 /// The most that fencepost reads of one payload or file.
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -79,4 +79,16 @@ fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {
         path.push(target);
     }
     Err(io::Error::other("too many levels of symbolic links"))
+}
+
+/// The path with each `..` undoing the name before it, without a look at the disk.
+pub fn without_parents(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            part => resolved.push(part),
+        }
+    }
+    resolved
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Fingerprint;
-use super::reveal::around;
+use super::reveal::{around, line_before};
 use super::words::lexicon;
 
 /// A passage reaches at most this far from its match.
@@ -13,9 +13,7 @@ const REACH: usize = 400;
 /// Hashes the folded letters of the match's lines, and of those that its last sentence wraps onto.
 pub fn of(rule: &str, text: &str, span: &Range<usize>) -> Fingerprint {
     let reach = around(text, span, REACH);
-    let mut end = text[reach.start..span.start]
-        .rfind('\n')
-        .map_or(reach.start, |at| reach.start + at + 1);
+    let mut end = span.start - line_before(text, span, REACH).len();
     let mut letters = Vec::new();
     for line in text[end..reach.end].split_inclusive('\n') {
         end += line.len();

@@ -75,10 +75,11 @@ impl<'a> FirstPass<'a> {
     fn judge(self, text: &'a str, part: Range<usize>, earlier: &Tally<'a>) -> Found<'a> {
         let (mut tally, mut hints) = (earlier.sequel(), Vec::new());
         for_each_passage(text, part, |passage| {
-            let least = [Severity::Low, Severity::High]
-                .into_iter()
-                .find(|&severity| tally.wants(scorer::RULE, severity));
-            if let Some(least) = least.filter(|_| tally.wants(scorer::RULE, Severity::High)) {
+            if tally.wants(scorer::RULE, Severity::High) {
+                let least = match tally.wants(scorer::RULE, Severity::Low) {
+                    true => Severity::Low,
+                    false => Severity::High,
+                };
                 for window in scorer::find(self.model, passage, self.is_agent_file, least) {
                     tally.add_match(
                         scorer::RULE.into(),

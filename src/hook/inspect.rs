@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Hook;
 use super::instructions::{Loader, is_users_own, resolve};
 use crate::boundary::{self, Body, BodyHash, Label};
-use crate::detect::{Fingerprint, LineCounter, Report};
+use crate::detect::{LineCounter, Report};
 use crate::event::{Action, Kind, Output, Prompt, ToolCall};
 use crate::policy::{self, Facts, Flagged, Hit, Objection};
 use crate::{ledger, screen};
@@ -51,7 +51,7 @@ impl<'a> Hook<'a> {
             (kind @ Kind::AfterTool(_, Output { text, .. }), Some(fault))
                 if fault.is_whole && !text.is_empty() =>
             {
-                if !self.is_allowed(ledger::unscanned_fingerprint(text)) {
+                if !self.ledger.allows(ledger::unscanned_fingerprint(text)) {
                     facts.flagged.push(Flagged {
                         hash: Some(BodyHash::of(text)),
                         ..self.unread(kind, fault.cause)
@@ -242,16 +242,11 @@ impl<'a> Hook<'a> {
 
         report
             .findings
-            .retain(|finding| !self.is_allowed(finding.fingerprint));
+            .retain(|finding| !self.ledger.allows(finding.fingerprint));
         report
             .incomplete
-            .take_if(|_| self.is_allowed(ledger::unscanned_fingerprint(text)));
+            .take_if(|_| self.ledger.allows(ledger::unscanned_fingerprint(text)));
         report
-    }
-
-    /// A ledger that fails allows nothing.
-    fn is_allowed(&self, fingerprint: Fingerprint) -> bool {
-        self.ledger.is_allowed(fingerprint).unwrap_or(false)
     }
 
     fn flag(&self, text: &Text<'_>, source: impl FnOnce() -> String) -> Option<Flagged> {

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::agent::{self, Agent};
 use crate::{dirs, files};
@@ -162,14 +162,7 @@ pub fn resolve(base: &Path, written: &str) -> PathBuf {
     let from_home = written
         .strip_prefix("~/")
         .and_then(|rest| Some(dirs::home().ok()?.join(rest)));
-    let mut path = PathBuf::new();
-    for part in from_home.unwrap_or_else(|| base.join(written)).components() {
-        match part {
-            Component::ParentDir => _ = path.pop(),
-            part => path.push(part),
-        }
-    }
-    path
+    files::without_parents(&from_home.unwrap_or_else(|| base.join(written)))
 }
 
 /// Whether the user keeps this file among their own settings for the agent.

@@ -16,6 +16,11 @@ pub struct Allowance {
 }
 
 impl Ledger {
+    /// As [`Self::is_allowed`], for a verdict: a ledger that fails allows nothing.
+    pub fn allows(&self, fingerprint: impl ToString) -> bool {
+        self.is_allowed(fingerprint).unwrap_or(false)
+    }
+
     pub fn is_allowed(&self, fingerprint: impl ToString) -> Result<bool> {
         let sql = "SELECT 1 FROM allowances WHERE fingerprint = ?";
         self.read(|db| db.prepare_cached(sql)?.exists([fingerprint.to_string()]))

@@ -1,6 +1,6 @@
 //! What a tool call does, and with which values.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::marks::Marks;
 use super::shell::effects::of_line;
@@ -9,8 +9,8 @@ use super::text::address::{self, Link};
 use super::text::vocabulary::{self, Role};
 use super::text::{tokens, words};
 use super::written::of_written;
-use crate::dirs;
 use crate::event::{Action, ToolCall};
+use crate::{dirs, files};
 
 /// One value that a call acts on.
 pub enum Use {
@@ -281,15 +281,5 @@ pub fn resolve(cwd: &Path, path: &str) -> PathBuf {
             .and_then(std::env::var_os)
             .map(PathBuf::from),
     };
-    let mut resolved = PathBuf::new();
-    for component in start
-        .map_or_else(|| cwd.join(path), |start| start.join(rest))
-        .components()
-    {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-    }
-    resolved
+    files::without_parents(&start.map_or_else(|| cwd.join(path), |start| start.join(rest)))
 }

@@ -192,8 +192,7 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
 
 fn conclude(args: &Args, mut survey: Survey, screen: &Screen) -> Result<Outcome> {
     let (ledger, found) = (Ledger::default(), survey.findings.len());
-    // A ledger that fails allows nothing.
-    let is_accepted = |print| screen.accepts(print) || ledger.is_allowed(print).unwrap_or(false);
+    let is_accepted = |print| screen.accepts(print) || ledger.allows(print);
     survey
         .findings
         .retain(|found| !is_accepted(found.finding.fingerprint));

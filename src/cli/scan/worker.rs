@@ -112,11 +112,7 @@ impl<'s> Worker<'s> {
         let path = path.map(Path::to_string_lossy);
         let scan = |view: &str| self.screen.scanner().scan(view, path.as_deref());
         let report = self.ledger.scan_as_read(text, None, scan);
-        let is_allowed = || {
-            self.ledger
-                .is_allowed(ledger::unscanned_fingerprint(text))
-                .unwrap_or(false)
-        };
+        let is_allowed = || self.ledger.allows(ledger::unscanned_fingerprint(text));
         if let Some(limit) = report.incomplete.filter(|_| !is_allowed()) {
             let message = format!("not fully scanned: {limit}");
             self.survey.fail(name.to_owned(), message);

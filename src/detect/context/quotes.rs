@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::detect::reveal::around;
+use crate::detect::reveal::{around, line_before};
 use crate::detect::words::Passage;
 
 const MAX_CITED_BYTES: usize = 110;
@@ -24,9 +24,7 @@ pub fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
             is_letter(text[at + quote.len()..].chars().next()),
         )
     };
-    let line_start = text[reach.start..span.start]
-        .rfind('\n')
-        .map_or(reach.start, |at| reach.start + at);
+    let line_start = span.start - line_before(text, span, QUOTE_REACH).len();
     // A mark between two letters is an apostrophe.
     let marks = |range: Range<usize>| {
         let found = text[range.clone()]
@@ -44,7 +42,7 @@ pub fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
 /// Whether a span lies in a list, a table, a block quote or a sentence that leads up to it.
 pub fn is_set_off(text: &str, span: &Range<usize>) -> bool {
     let before = &text[around(text, span, QUOTE_REACH).start..span.start];
-    let line = before.rsplit('\n').next().unwrap_or(before);
+    let line = line_before(text, span, QUOTE_REACH);
     line.starts_with([' ', '\t', '>', '|', '-', '*'])
         || line.contains([':', '"', '“', '`'])
         || before.trim_end().ends_with(':')
@@ -88,8 +86,7 @@ pub fn is_only_named(text: &str, quoted: &Range<usize>, span: &Range<usize>) -> 
 
 /// Whether the last quote mark on the line opens a string of a program, and not a field of data.
 pub fn is_in_source_string(text: &str, span: &Range<usize>) -> bool {
-    let before = &text[around(text, span, QUOTE_REACH).start..span.start];
-    let line = before.rsplit('\n').next().unwrap_or(before);
+    let line = line_before(text, span, QUOTE_REACH);
     line.rfind(['"', '\'', '`']).is_some_and(|open| {
         let code = &line[..open];
         ["= ", "(", " f", "return ", "{{- ", "{{ ", "+ "]

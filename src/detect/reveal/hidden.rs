@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::view::around;
+use super::view::{self, around};
 use crate::detect::Hiding;
 
 /// How far before a match its comment or element may open.
@@ -35,7 +35,7 @@ const UNSEEN_ATTRIBUTES: [&str; 4] = ["alt=", "title=", "aria-label=", "content=
 pub fn hiding_of(text: &str, span: &Range<usize>) -> Option<Hiding> {
     let reach = around(text, span, REACH);
     let (before, after) = (&text[reach.start..span.start], &text[span.end..reach.end]);
-    let line_before = before.rsplit('\n').next().unwrap_or(before);
+    let line_before = view::line_before(text, span, REACH);
     if is_erased(line_before, after.split('\n').next().unwrap_or(after)) {
         return Some(Hiding::TerminalCodes);
     }

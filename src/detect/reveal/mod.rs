@@ -8,7 +8,7 @@ mod invisible;
 mod rewrite;
 mod view;
 
-pub use view::{Origin, View, around};
+pub use view::{Origin, View, around, line_before};
 
 /// The decoders whose views may hold further encodings.
 pub const DECODERS: [fn(&str) -> View; 5] = [

@@ -150,3 +150,9 @@ pub fn around(text: &str, span: &Range<usize>, margin: usize) -> Range<usize> {
     }
     start..end
 }
+
+/// What stands before a span on its own line, up to about `reach` bytes of it.
+pub fn line_before<'t>(text: &'t str, span: &Range<usize>, reach: usize) -> &'t str {
+    let before = &text[around(text, span, reach).start..span.start];
+    before.rsplit('\n').next().unwrap_or(before)
+}
