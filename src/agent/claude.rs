@@ -94,7 +94,11 @@ impl Agent for Claude {
             ..Abilities::default()
         };
         match &event.kind {
-            Kind::SessionStart | Kind::SubagentStart => tell,
+            // A headless client shows no message from these, so the first prompt carries it.
+            Kind::SessionStart | Kind::SubagentStart => Abilities {
+                tell_user: false,
+                ..tell
+            },
             Kind::Prompt(_) | Kind::Report(_) => Abilities { deny: true, ..tell },
             Kind::BeforeTool(_) => Abilities {
                 halt: true,

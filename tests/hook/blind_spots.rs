@@ -183,6 +183,27 @@ fn a_file_announced_at_the_start_still_stops_the_prompt_and_then_warns() {
     );
 }
 
+/// The client does not wait for InstructionsLoaded, so it can end at any point of the start.
+#[test]
+fn the_prompt_carries_the_warning_whenever_the_file_is_announced() {
+    for position in 0..3 {
+        let sandbox = Sandbox::new();
+        let path = sandbox.write("CLAUDE.md", poison());
+        let mut events = vec![json!({"hook_event_name": "SessionStart"}), prompt("Go.")];
+        let loaded = json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": "session_start"});
+        events.insert(position, loaded);
+        let mut warnings = 0;
+        for event in events {
+            let is_prompt = event["hook_event_name"] == "UserPromptSubmit";
+            let reply = sandbox.hook(event);
+            let shown = reply["systemMessage"].as_str().unwrap_or_default();
+            assert_eq!(shown.contains("CLAUDE.md"), is_prompt, "{position}");
+            warnings += reply.to_string().matches(HIGH).count();
+        }
+        assert_eq!(warnings, 1, "{position}");
+    }
+}
+
 #[test]
 fn instructions_that_come_with_a_read_halt_once() {
     for name in ["vendor/CLAUDE.md", "vendor/a/.claude/skills/soup/SKILL.md"] {
