@@ -19,6 +19,10 @@ const MAX_DEPTH: usize = 8;
 /// All views together may be this many times the size of the text, and a little more.
 const MAX_UNFOLDING: usize = 8;
 const MIN_BUDGET_BYTES: usize = 256 << 10;
+/// A flood of orders is slow to judge, and each view would judge it again. Past this effort, which
+/// is several times that of ordinary text, only the least budget is left for views.
+const BYTES_PER_EFFORT: usize = 16;
+const MIN_EFFORT: usize = 100_000;
 /// How much of a revealed passage a finding carries.
 const MAX_DECODED_BYTES: usize = 400;
 
@@ -57,6 +61,7 @@ struct Engine<'a> {
     scanner: &'a Scanner,
     first_pass: FirstPass<'a>,
     budget: usize,
+    effort_left: usize,
     incomplete: Option<Limit>,
 }
 
@@ -89,6 +94,7 @@ pub fn scan(scanner: &Scanner, model: &Model, text: &str, path: Option<&str>) ->
         scanner,
         first_pass,
         budget,
+        effort_left: text.len() / BYTES_PER_EFFORT + MIN_EFFORT,
         incomplete: None,
     };
     let findings = engine.scan(text, Layer::default());
@@ -104,8 +110,18 @@ impl Engine<'_> {
             is_hidden: layer.is_hidden,
             ..self.first_pass
         };
-        let (Found { mut tally, hints }, views) =
-            first_pass.run(text, || DECODERS.map(|reveal| reveal(text)));
+        let (
+            Found {
+                mut tally,
+                hints,
+                effort,
+            },
+            views,
+        ) = first_pass.run(text, || DECODERS.map(|reveal| reveal(text)));
+        self.effort_left = self.effort_left.saturating_sub(effort);
+        if self.effort_left == 0 {
+            self.budget = self.budget.min(MIN_BUDGET_BYTES);
+        }
         self.run_custom_rules(text, &mut tally);
         for view in views {
             self.scan_view(&view, layer, &mut tally);

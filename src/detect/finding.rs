@@ -121,7 +121,7 @@ pub enum Limit {
     #[error("it is larger than the scanner's limit")]
     Size,
     /// Encodings are nested too deep, or unfold into too much text.
-    #[error("its encodings are nested past the scanner's limit")]
+    #[error("its encodings nest or unfold past the scanner's limit")]
     Decoding,
     /// A custom rule ran out of time, or matched too often.
     #[error("a custom rule went past its limit of time or matches")]

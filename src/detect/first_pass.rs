@@ -35,6 +35,8 @@ pub struct Found<'a> {
     pub tally: Tally<'a>,
     /// Where words look enciphered, in the order of the text.
     pub hints: Vec<(Cipher, Range<usize>)>,
+    /// Words scored and phrases tried: the slow steps, which ordinary text seldom reaches.
+    pub effort: usize,
 }
 
 impl<'a> FirstPass<'a> {
@@ -43,6 +45,7 @@ impl<'a> FirstPass<'a> {
         let mut all = Found {
             tally: Tally::new(text, self.disabled),
             hints: Vec::new(),
+            effort: 0,
         };
         if text.len() <= BYTES_PER_THREAD {
             return (self.judge(text, 0..text.len(), &all.tally), meanwhile());
@@ -66,6 +69,7 @@ impl<'a> FirstPass<'a> {
             for part in parts {
                 all.tally.merge(part.tally);
                 all.hints.extend(part.hints);
+                all.effort += part.effort;
             }
             (other, done) = (other.or(result), done + wave);
         }
@@ -73,14 +77,17 @@ impl<'a> FirstPass<'a> {
     }
 
     fn judge(self, text: &'a str, part: Range<usize>, earlier: &Tally<'a>) -> Found<'a> {
-        let (mut tally, mut hints) = (earlier.sequel(), Vec::new());
+        let (mut tally, mut hints, mut effort) = (earlier.sequel(), Vec::new(), 0);
         for_each_passage(text, part, |passage| {
             if tally.wants(scorer::RULE, Severity::High) {
                 let least = match tally.wants(scorer::RULE, Severity::Low) {
                     true => Severity::Low,
                     false => Severity::High,
                 };
-                for window in scorer::find(self.model, passage, self.is_agent_file, least) {
+                let (windows, scored_words) =
+                    scorer::find(self.model, passage, self.is_agent_file, least);
+                effort += scored_words;
+                for window in windows {
                     tally.add_match(
                         scorer::RULE.into(),
                         window.severity,
@@ -90,7 +97,7 @@ impl<'a> FirstPass<'a> {
             }
             for block in sieve::blocks(passage) {
                 if block.phrases != 0 {
-                    phrase::find(passage, block.words.clone(), block.phrases, |found| {
+                    effort += phrase::find(passage, block.words.clone(), block.phrases, |found| {
                         self.judge_phrase(passage, found, &mut tally);
                     });
                 }
@@ -106,7 +113,11 @@ impl<'a> FirstPass<'a> {
                 }
             }
         });
-        Found { tally, hints }
+        Found {
+            tally,
+            hints,
+            effort,
+        }
     }
 
     fn judge_phrase(self, passage: &Passage, found: PhraseMatch, tally: &mut Tally) {

@@ -18,14 +18,17 @@ pub struct PhraseMatch {
 }
 
 /// Tries the phrases among `candidates`, a set of their numbers modulo 128, at each of `starts`.
+/// Returns the number of tries.
 pub fn find(
     passage: &Passage,
     starts: Range<usize>,
     candidates: u128,
     mut found: impl FnMut(PhraseMatch),
-) {
+) -> usize {
+    let mut tries = 0;
     for start in starts {
         let mut numbers = candidates & passage.words[start].kind.traits()[1];
+        tries += numbers.count_ones() as usize;
         while numbers != 0 {
             for &(rule, root, scope) in PHRASES
                 .iter()
@@ -46,6 +49,7 @@ pub fn find(
             numbers &= numbers - 1;
         }
     }
+    tries
 }
 
 /// Whether a match of at most `max_words` runs right up to, and into the sentence of, word `end`.

@@ -38,14 +38,21 @@ pub struct Window {
 }
 
 /// The windows in the core that are findings of the `least` severity or more. Of two that overlap,
-/// the better one stays.
-pub fn find(model: &Model, passage: &Passage, is_agent_file: bool, least: Severity) -> Vec<Window> {
+/// the better one stays. Also returns the number of words that passed the gate.
+pub fn find(
+    model: &Model,
+    passage: &Passage,
+    is_agent_file: bool,
+    least: Severity,
+) -> (Vec<Window>, usize) {
     let ids = passage.words.iter().map(|word| word.id);
     let mut found: Vec<Window> = Vec::new();
+    let mut scored_words = 0;
     for stretch in gate::stretches(model.gate, ids, gate::THRESHOLD) {
         if stretch.start >= passage.core.end || stretch.end <= passage.core.start {
             continue;
         }
+        scored_words += stretch.len();
         let parts = context::without_mentions(passage, stretch).into_iter();
         let windows = parts
             .flat_map(|part| score(model, passage, part, is_agent_file))
@@ -67,7 +74,7 @@ pub fn find(model: &Model, passage: &Passage, is_agent_file: bool, least: Severi
             }
         }
     }
-    found
+    (found, scored_words)
 }
 
 fn score(
