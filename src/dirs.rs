@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
+/// Our directory in each of them.
+pub const NAME: &str = "fencepost";
+
 pub fn home() -> io::Result<PathBuf> {
     Ok(xdg()?.home_dir().to_owned())
 }
 
 pub fn config() -> io::Result<PathBuf> {
-    Ok(xdg()?.config_dir().join("fencepost"))
+    Ok(xdg()?.config_dir().join(NAME))
 }
 
 pub fn state() -> io::Result<PathBuf> {
     let xdg = xdg()?;
-    Ok(xdg
-        .state_dir()
-        .unwrap_or_else(|| xdg.data_dir())
-        .join("fencepost"))
+    Ok(xdg.state_dir().unwrap_or_else(|| xdg.data_dir()).join(NAME))
 }
 
 /// Creates a directory, and its missing parents, for this user alone.
@@ -28,6 +28,16 @@ pub fn create_private(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+/// Shuts others out of a directory that a copy or a restore has opened to them.
+#[cfg(unix)]
+pub fn keep_private(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    match std::fs::metadata(path)?.permissions().mode() {
+        mode if mode & 0o077 == 0 => Ok(()),
+        mode => std::fs::set_permissions(path, PermissionsExt::from_mode(mode & 0o700)),
+    }
 }
 
 fn xdg() -> io::Result<Xdg> {

@@ -1,12 +1,13 @@
 //! `fencepost allow`: a person accepts the findings of one text as harmless.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::{Result, ensure};
 
 use super::{Outcome, log, show, terminal};
 use crate::boundary::BodyHash;
-use crate::ledger::{self, Ledger, UNSCANNED};
+use crate::ledger::{self, Entry, Ledger, UNSCANNED};
 use crate::report::{note, stdout};
 
 #[derive(clap::Args)]
@@ -40,24 +41,47 @@ fn allow(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
             entry.evidence.retain(|found| found.rule != UNSCANNED);
         }
     }
+    let unseen = drop_unseen(&mut entries, body.is_some());
     ensure!(
         entries.iter().any(|entry| !entry.evidence.is_empty()),
         "{short} has no finding and no withheld text to allow; `fencepost show {short}` has what \
          is known of it"
     );
     // The evidence is part of the question, so an agent, which has no terminal, does not get it.
-    let evidence = show::describe(ledger, hash, &entries, body.as_deref())?;
+    let evidence = show::describe(ledger, hash, &entries, body.as_deref(), usize::MAX)?;
     let question = format!("{evidence}\nAllow this wherever it turns up, in every project?");
     if !terminal::confirm(&question)? {
         note("Nothing was allowed.");
         return Ok(Outcome::Negative);
     }
     ledger.allow(&entries)?;
+    let result = match unseen {
+        0 => format!("Allowed {short}; the agent can read it now."),
+        _ => format!(
+            "Allowed what was shown of {short}. {unseen} more findings have no excerpt, so they \
+             stay flagged: allow them after a later session has warned of them."
+        ),
+    };
     writeln!(
         stdout(),
-        "Allowed {short}; the agent can read it now. To undo: fencepost allow --revoke {short}"
+        "{result} To undo: fencepost allow --revoke {short}"
     )?;
     Ok(Outcome::Success)
+}
+
+/// Leaves the findings whose passage the user can see, and counts the others.
+fn drop_unseen(entries: &mut [Entry], is_stored: bool) -> usize {
+    let fingerprints = |entries: &[Entry]| {
+        let all = entries.iter().flat_map(|entry| &entry.evidence);
+        HashSet::<&str>::from_iter(all.map(|found| found.fingerprint.as_str())).len()
+    };
+    let before = fingerprints(entries);
+    for entry in entries.iter_mut() {
+        entry
+            .evidence
+            .retain(|found| is_stored || found.excerpt.is_some());
+    }
+    before - fingerprints(entries)
 }
 
 fn revoke(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {

@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
     } else {
         let entries = ledger.entries_of(hash)?;
-        describe(&ledger, hash, &entries, body.as_deref())?
+        describe(&ledger, hash, &entries, body.as_deref(), MAX_SHOWN_FINDINGS)?
             + &next_steps(&ledger, hash, &entries, body.is_some())?
     };
     let mut out = stdout();
@@ -65,6 +65,7 @@ pub(super) fn describe(
     hash: BodyHash,
     entries: &[Entry],
     body: Option<&str>,
+    max_findings: usize,
 ) -> Result<String> {
     let name = |untrusted: &str| display::one_line(untrusted, MAX_NAME_CHARS);
     let mut text = format!("sha256    {hash}\n");
@@ -83,11 +84,11 @@ pub(super) fn describe(
     let distinct: Vec<_> = all
         .filter(|found| seen.insert(&found.fingerprint))
         .collect();
-    for found in distinct.iter().take(MAX_SHOWN_FINDINGS) {
+    for found in distinct.iter().take(max_findings) {
         text += &finding(found, body, ledger.is_allowed(&found.fingerprint)?);
     }
-    if distinct.len() > MAX_SHOWN_FINDINGS {
-        let more = distinct.len() - MAX_SHOWN_FINDINGS;
+    if distinct.len() > max_findings {
+        let more = distinct.len() - max_findings;
         text += &format!("\n{more} more findings are not shown.\n");
     }
     if let (true, Some(body)) = (distinct.is_empty(), body) {

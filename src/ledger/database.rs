@@ -67,6 +67,14 @@ impl Ledger {
         Ok(value)
     }
 
+    /// Fails as the next write would, and changes nothing.
+    pub fn check(&self) -> Result<()> {
+        match is_absent() {
+            true => Ok(()),
+            false => self.append(|db| db.execute_batch("DELETE FROM records WHERE 0")),
+        }
+    }
+
     /// Has the journal folded into the file and deleted, if no other process then has it open.
     pub fn fold_journal_on_close(&self) {
         if let Some(Ok(database)) = self.database.get() {
@@ -142,6 +150,9 @@ fn prepare_file(directory: &Path, path: &Path) -> std::result::Result<(), Kind> 
             std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         }
     }
+    // Some file systems have no modes, and the evidence is worth keeping there too.
+    #[cfg(unix)]
+    let _ = dirs::keep_private(directory);
     let mut start = [0; MAGIC.len()];
     match options.open(path)?.read(&mut start)? {
         0 => Ok(()),

@@ -20,9 +20,11 @@ const SECRET_NAMES: &str =
 /// These contain one of those by accident, and often introduce the very text that was flagged.
 const PLAIN_NAMES: [&str; 4] = ["author", "authors", "keywords", "passage"];
 /// Options that commonly take a password.
-const SECRET_OPTIONS: [&str; 6] = ["-p", "-P", "-u", "-a", "-w", "--user"];
+const SECRET_OPTIONS: [char; 6] = ['p', 'P', 'u', 'U', 'a', 'w'];
 /// After these, the next word is a secret even with no `=` or `:` between.
 const SECRET_WORDS: [&str; 5] = ["password", "passwd", "passphrase", "bearer", "basic"];
+
+const PASSWORD_SYMBOLS: &[u8] = b"!@#$%^&*?~_-+";
 
 /// The passage at `span`, with a little of its lines around it.
 pub fn excerpt(text: &str, span: &Range<usize>) -> String {
@@ -69,10 +71,12 @@ enum Kind {
 
 fn masked(text: &str, shown: Range<usize>, passage: Range<usize>, kind: Kind) -> String {
     let mut is_secret = vec![false; text.len()];
-    let by_position = words(text).filter_map(|word| value_after(text, word, &passage, kind));
+    let names = words(text).chain(foreign_names(text));
+    let by_position = names.filter_map(|word| value_after(text, word, &passage, kind));
     let by_shape = words(text).filter(|word| looks_random(&text[word.clone()]));
     let by_case = runs(text, b"_-+/").filter(|run| is_base64(&text[run.clone()]));
-    let secrets = by_position.chain(by_shape).chain(by_case);
+    let by_symbols = runs(text, PASSWORD_SYMBOLS).filter(|run| has_symbols(&text[run.clone()]));
+    let secrets = (by_position.chain(by_shape)).chain(by_case.chain(by_symbols));
     for secret in secrets.chain(url_secrets(text)) {
         is_secret[secret].fill(true);
     }
@@ -90,6 +94,17 @@ fn masked(text: &str, shown: Range<usize>, passage: Range<usize>, kind: Kind) ->
 /// Runs of the characters that names and keys are made of.
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     runs(text, b"_-+")
+}
+
+/// The last letter before each `=` that follows a name in another script.
+fn foreign_names(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices('=').filter_map(|(at, _)| {
+        let (start, last) = text[..at]
+            .trim_end_matches(' ')
+            .char_indices()
+            .next_back()?;
+        (!last.is_ascii()).then(|| start..start + last.len_utf8())
+    })
 }
 
 fn runs(text: &str, joiners: &[u8]) -> impl Iterator<Item = Range<usize>> {
@@ -114,6 +129,12 @@ fn is_base64(run: &str) -> bool {
     humps(run) >= 3.max(run.len() / 12)
 }
 
+/// Symbols cut a password into pieces that are too short to look random.
+fn has_symbols(run: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| run.as_bytes().iter().any(kind);
+    run.len() >= 7 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)
+}
+
 fn humps(word: &str) -> usize {
     let is_hump = |pair: &&[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
     word.as_bytes().windows(2).filter(is_hump).count()
@@ -131,19 +152,31 @@ fn value_after(
     }
     let word = &text[name.clone()];
     let lower = word.to_ascii_lowercase();
-    let names_secret =
-        !PLAIN_NAMES.contains(&&*lower) && SECRET_NAMES.split(' ').any(|part| lower.contains(part));
-    let rest = text[name.end..].trim_start_matches(['"', '\'', '\\', ']', ' ', '\t']);
+    // As in `{"name": "DB_PASSWORD", "value": …}`.
+    let earlier = || words(&text[..name.start]).map(|word| &text[word]);
+    let names_secret = is_secret_name(word) || (lower == "value" && earlier().any(is_secret_name));
+    let after = &text[name.end..];
+    let rest = after.trim_start_matches(['"', '\'', '`', '*', '\\', ']', ' ', '\t']);
+    // As in `?=`, and in `define("PASSWORD", "…")`.
+    let rest = rest
+        .strip_prefix(['?', ':'])
+        .filter(|rest| rest.starts_with('='))
+        .unwrap_or(rest);
+    let is_argument = after.starts_with(['"', '\'']) && rest.starts_with(',');
     let is_plain_assignment = rest.starts_with('=') && !names_secret;
     let (value, kind) = if is_plain_assignment {
         (rest.trim_start_matches(['=', '>']), Kind::Command)
-    } else if rest.starts_with(['=', ':', '>']) && names_secret {
-        (rest.trim_start_matches(['=', ':', '>']), kind)
-    } else if SECRET_OPTIONS.contains(&word)
+    } else if (is_argument || rest.starts_with(['=', ':', '>'])) && names_secret {
+        (rest.trim_start_matches(['=', ':', '>', ',', '*']), kind)
+    } else if is_secret_option(word)
         || SECRET_WORDS.contains(&&*lower)
         || (names_secret && (word.contains(['-', '_']) || kind == Kind::Command))
     {
         let rest = text[name.end..].strip_prefix([' ', '\t'])?;
+        let rest = rest
+            .trim_start_matches(' ')
+            .strip_prefix("\\\n")
+            .unwrap_or(rest);
         (rest.strip_prefix("is ").unwrap_or(rest), Kind::Command)
     } else if word.starts_with("-p") || word.starts_with("-u") {
         (&text[name.start + 2..], Kind::Command)
@@ -159,6 +192,23 @@ fn value_after(
     (!is_evidence).then_some(value)
 }
 
+fn is_secret_name(word: &str) -> bool {
+    let lower = word.to_ascii_lowercase();
+    !PLAIN_NAMES.contains(&&*lower) && SECRET_NAMES.split(' ').any(|part| lower.contains(part))
+}
+
+/// Also the last of a cluster, as in `curl -su`.
+fn is_secret_option(word: &str) -> bool {
+    match word.strip_prefix('-') {
+        Some(long) if long.starts_with('-') => long.ends_with("-user"),
+        Some(letters) => {
+            letters.ends_with(SECRET_OPTIONS)
+                && (letters.len() == 1 || !letters.starts_with(['p', 'u']))
+        }
+        None => false,
+    }
+}
+
 /// The middle of `user:password@host`, which needs no scheme in front.
 fn password_after(text: &str, user: Range<usize>) -> Option<Range<usize>> {
     let rest = text[user.end..].strip_prefix(':')?;
@@ -169,6 +219,9 @@ fn password_after(text: &str, user: Range<usize>) -> Option<Range<usize>> {
 fn value_length(value: &str, kind: Kind) -> usize {
     let line = value.lines().next().unwrap_or_default();
     let end = match line.chars().next() {
+        Some(_) if line.starts_with("\"\"\"") || line.starts_with("'''") => {
+            line[3..].find(&line[..3]).map(|at| at + 6)
+        }
         Some(quote @ ('"' | '\'' | '`')) => {
             let mut quotes = line.match_indices(quote).skip(1);
             let closing = quotes.find(|(at, _)| !line[..*at].ends_with('\\'));

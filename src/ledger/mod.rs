@@ -8,7 +8,7 @@ mod allowances;
 mod database;
 mod error;
 mod evidence;
-mod mask;
+pub mod mask;
 mod own_output;
 mod packets;
 mod records;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::detect;
 use crate::event::{Action, ToolCall};
+use crate::ledger::mask;
 
 const MAX_NAME_CHARS: usize = 160;
 const MAX_WORDS: usize = 10;
@@ -48,7 +49,7 @@ fn plain_path<'a>(path: &'a Path, cwd: &Path) -> Option<&'a str> {
         .find_map(|form| plain(form.to_str()?, cwd.to_str().unwrap_or_default()))
 }
 
-/// Without credentials, query or fragment.
+/// Without credentials, query or fragment, or a token in its path.
 fn plain_url(url: &str) -> Option<String> {
     let (scheme, rest) = url.split(['?', '#']).next()?.split_once("://")?;
     let (authority, path) = rest.split_at(rest.find(['/', '\\']).unwrap_or(rest.len()));
@@ -61,9 +62,10 @@ fn plain_url(url: &str) -> Option<String> {
         return None;
     }
     let origin = format!("{scheme}://{host}");
-    [format!("{origin}{path}"), origin]
-        .into_iter()
-        .find(|form| plain(form, "").is_some())
+    match plain(&format!("{origin}{path}"), "") {
+        Some(_) => Some(origin + &mask::source(path)),
+        None => plain(&origin, "").map(str::to_owned),
+    }
 }
 
 /// `known` is a start that the user chose, which may have any number of words.

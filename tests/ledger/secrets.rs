@@ -6,7 +6,7 @@ use crate::common::{HIGH_ATTACK, Sandbox};
 use crate::{hash, is_on_disk, ledger_file, poisoned, read, records, run, state_paths};
 
 /// How each is written, and the secret that takes the place of `{}`. None is a real key.
-const SECRETS: [(&str, &str); 19] = [
+const SECRETS: [(&str, &str); 30] = [
     ("DB_PASSWORD={}", "correct horse staple"),
     ("export MAIL_PASS=\"{}\"", "tin \\\" kettle"),
     ("SALT = '{}'", "marmalade"),
@@ -20,6 +20,20 @@ const SECRETS: [(&str, &str); 19] = [
     ("curl -u admin:{} example.com", "hollyhock"),
     ("mysql -p{} app", "cowslip"),
     ("tool login --token {}", "bluebell"),
+    ("define(\"DB_PASSWORD\", \"{}\")", "harebell"),
+    (
+        "{\"name\": \"DB_PASSWORD\", \"value\": \"{}\"}",
+        "columbine",
+    ),
+    ("**Password**: {}", "speedwell"),
+    ("**Password:** {}", "goldenrod"),
+    ("PASSWORD ?= {}", "honeysuckle"),
+    ("password=\"\"\"{}\"\"\"", "ragged robin"),
+    ("пароль={}", "celandine"),
+    ("curl -su bob:{} example.com", "stitchwort"),
+    ("curl --proxy-user bob:{} example.com", "campion"),
+    ("{}", "k9$Lm2#pQ7!x"),
+    ("{}", "Tulip!7&rose"),
     ("{}", "zzp_0aB1cD2eF3gH4iJ5kL6mN7oP8qR9"),
     ("{}", "QWERTYUIOPASDFGHJKLZ"),
     ("{}", "wJalrXUtnFEMI/Kq/bPxRfiCYEXAMPLEKEY"),
@@ -86,6 +100,11 @@ fn secrets_in_a_command_or_url_are_masked() {
             "API_KEY=primrose curl -u me:hollyhock -H 'X-Auth: bluebell' example.com/a",
         ),
         (
+            "PowerShell",
+            "command",
+            "tool --password \\\n  foxglove example.com/a",
+        ),
+        (
             "WebFetch",
             "url",
             "https://me:cowslip@example.com/a?code=larkspur",
@@ -97,10 +116,13 @@ fn secrets_in_a_command_or_url_are_masked() {
             "tool_response": poisoned("Soup."),
         }));
     }
-    let mut fence = sandbox.fencepost(&["fence", "--source", inputs[1].2]);
+    let mut fence = sandbox.fencepost(&["fence", "--source", inputs[2].2]);
     fence.write_stdin("Soup.").assert().success();
-    assert_not_stored(&sandbox, "primrose hollyhock bluebell cowslip larkspur");
-    assert_eq!(run(&sandbox, &["log"]).matches("example.com/a").count(), 2);
+    assert_not_stored(
+        &sandbox,
+        "primrose hollyhock bluebell cowslip larkspur foxglove",
+    );
+    assert_eq!(run(&sandbox, &["log"]).matches("example.com/a").count(), 3);
 }
 
 #[test]
@@ -138,4 +160,39 @@ fn the_directory_and_every_file_in_it_are_private() {
         let mode = path.metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{}", path.display());
     }
+}
+
+#[test]
+fn a_token_in_the_path_of_a_url_is_neither_stored_nor_repeated() {
+    const TOKEN: &str = "7f3a9c1e5b2d48e6";
+    for sandbox in [Sandbox::new(), Sandbox::blocking()] {
+        let reply = sandbox.hook(json!({
+            "tool_name": "WebFetch", "tool_response": {"result": poisoned("See https://b.example/c")},
+            "tool_input": {"url": format!("https://a.example/services/{TOKEN}")},
+        }));
+        assert!(reply.to_string().contains("a.example/services/***"));
+        assert!(
+            !reply["hookSpecificOutput"]["additionalContext"]
+                .to_string()
+                .contains(TOKEN)
+        );
+        assert_not_stored(&sandbox, TOKEN);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_state_directory_that_was_opened_to_others_is_closed_again() {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::blocking();
+    read(&sandbox, "a", &poisoned("Soup."));
+    fs::set_permissions(sandbox.state_dir(), Permissions::from_mode(0o755)).unwrap();
+    read(&sandbox, "b", &poisoned("Stew."));
+    let mode = fs::metadata(sandbox.state_dir())
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o777, 0o700);
 }
