@@ -51,7 +51,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// Replaces a file in one step, through any symlink, and keeps its mode.
+/// Replaces a file in one step, through any symlink, and keeps its mode and owner.
 /// A new file gets the mode that the umask gives.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let target = follow_links(path)?;
@@ -59,12 +59,31 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(directory)?;
     let mut draft = tempfile::Builder::new().make_in(directory, |path| File::create_new(path))?;
     if let Ok(metadata) = fs::metadata(&target) {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away, and only root's write would lock its owner out.
+            let _ = fchown(draft.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+        }
         draft.as_file().set_permissions(metadata.permissions())?;
     }
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
     draft.persist(&target)?;
     Ok(())
+}
+
+/// Whether links lead a write to `path` out of `directory`. A cloned repository could otherwise aim
+/// it at any file of the user's.
+pub fn leads_outside(path: &Path, directory: &Path) -> bool {
+    let is_inside = || {
+        let target = follow_links(path).ok()?;
+        let existing = (target.ancestors()).find(|part| part.symlink_metadata().is_ok())?;
+        let rest = target.strip_prefix(existing).ok()?;
+        let real = without_parents(&existing.canonicalize().ok()?.join(rest));
+        Some(real.starts_with(directory.canonicalize().ok()?))
+    };
+    is_inside() != Some(true)
 }
 
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.

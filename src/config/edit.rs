@@ -1,9 +1,10 @@
 //! Changes one key of a settings file, and keeps its comments, its layout and its trust.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::file::{Layer, SYNTAX, SettingsFile};
@@ -45,6 +46,12 @@ pub fn parse_value(key: &Key, words: &[String]) -> Result<Value> {
 
 /// Sets a key, or with `None` removes it.
 pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Result<()> {
+    let directory = path.parent().unwrap_or(path);
+    if value.is_some() {
+        // The write names the cause if this fails.
+        let _ = fs::create_dir_all(directory);
+    }
+    let _turn = lock(directory);
     let old = SettingsFile::read(path, layer)?;
     if old.is_none() && value.is_none() {
         return Ok(());
@@ -53,7 +60,10 @@ pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Re
         && old
             .as_ref()
             .is_none_or(|file| trust::standing(file) == Standing::Trusted);
-    if layer == Layer::Project && !(is_trusted && old.is_some()) && leads_outside(path) {
+    if layer == Layer::Project
+        && !(is_trusted && old.is_some())
+        && files::leads_outside(path, directory)
+    {
         bail!(
             "{} is a link that leads out of its directory; remove it, or review it with `fencepost trust`",
             path.display()
@@ -63,7 +73,9 @@ pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Re
         || format!("{{\n  \"version\": {VERSION}\n}}\n"),
         |file| file.text,
     );
-    let new = SettingsFile::parse(path, layer, edited(&text, key, value)?)?;
+    let text = edited(&text, key, value)
+        .map_err(|error| anyhow!("{} was left as it is: {error}", path.display()))?;
+    let new = SettingsFile::parse(path, layer, text)?;
     files::write_atomic(path, new.text.as_bytes())
         .with_context(|| format!("cannot write {}", path.display()))?;
     if is_trusted {
@@ -74,19 +86,17 @@ pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Re
     Ok(())
 }
 
-/// A cloned repository could otherwise aim our write at any JSON file of the user's.
-fn leads_outside(path: &Path) -> bool {
-    let is_inside = || {
-        Some(
-            path.canonicalize()
-                .ok()?
-                .starts_with(path.parent()?.canonicalize().ok()?),
-        )
-    };
-    path.is_symlink() && is_inside() != Some(true)
+/// Makes edits in one directory take turns, where the system can lock one.
+fn lock(directory: &Path) -> Option<File> {
+    let held = File::open(directory).ok()?;
+    held.lock().ok().map(|()| held)
 }
 
 fn edited(text: &str, key: &Key, value: Option<&Value>) -> Result<String> {
+    ensure!(
+        !text.contains(char::REPLACEMENT_CHARACTER),
+        "it is not UTF-8; save it as UTF-8 and try again"
+    );
     let document = CstRootNode::parse(text, &SYNTAX)?;
     let root = document.object_value_or_set();
     let sections = named(&root, key.section).filter_map(|section| section.object_value());
@@ -96,15 +106,42 @@ fn edited(text: &str, key: &Key, value: Option<&Value>) -> Result<String> {
         .collect();
     if let Some(value) = value {
         match copies.pop() {
-            Some(last) => last.set_value(input(value)),
-            None => drop(
-                root.object_value_or_set(key.section)
-                    .append(key.name, input(value)),
-            ),
+            Some(last) => replace(&last, value),
+            None => {
+                let section = root.object_value_or_create(key.section).with_context(|| {
+                    format!(
+                        "its `{}` is not an object; fix that and try again",
+                        key.section
+                    )
+                })?;
+                section.append(key.name, input(value));
+            }
         }
     }
     copies.into_iter().for_each(CstObjectProp::remove);
     Ok(document.to_string())
+}
+
+/// In a list with comments, the items that stay keep their place, and so their comments.
+fn replace(property: &CstObjectProp, value: &Value) {
+    let commented =
+        (property.array_value()).filter(|list| list.children().iter().any(CstNode::is_comment));
+    let Some((list, wanted)) = commented.zip(value.as_array()) else {
+        return property.set_value(input(value));
+    };
+    let mut missing = wanted.clone();
+    for item in list.elements() {
+        match missing
+            .iter()
+            .position(|new| Some(new) == item.to_serde_value().as_ref())
+        {
+            Some(index) => drop(missing.remove(index)),
+            None => item.remove(),
+        }
+    }
+    missing
+        .iter()
+        .for_each(|item| drop(list.append(input(item))));
 }
 
 fn named(object: &CstObject, name: &'static str) -> impl Iterator<Item = CstObjectProp> + use<> {

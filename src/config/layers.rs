@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -50,8 +51,14 @@ impl Layers {
 
     /// All layers, with the project files in and above each of `directories`.
     pub fn of_project(directories: &[&Path]) -> Self {
+        Self::on_visit(directories, &[])
+    }
+
+    /// The same, with the files that only `visited` leads to. Those can but tighten the result.
+    pub fn on_visit(project: &[&Path], visited: &[&Path]) -> Self {
+        let directories = [project, visited].concat();
         let mut layers = Self::of_user();
-        let first = layers.files.len();
+        let mut own = layers.files.len()..layers.files.len();
         for (index, start) in directories.iter().enumerate() {
             let seen = |directory: &Path| {
                 directories[..index]
@@ -62,8 +69,11 @@ impl Layers {
                 layers.read(&directory.join(PROJECT_FILE), Layer::Project);
                 layers.read(&directory.join(PLANNING_FILE), Layer::Planning);
             }
+            if index < project.len() {
+                own.end = layers.files.len();
+            }
         }
-        layers.choose_among_projects(first);
+        layers.choose_among_projects(own);
         if let Some(path) = environment_file() {
             layers.overlay(&path, Layer::Environment);
         }
@@ -108,20 +118,22 @@ impl Layers {
             .extend(values.map(|(key, value)| (*key, value.clone(), index)));
     }
 
-    /// Of the project files from `first` on that may set a key, the strictest does.
-    fn choose_among_projects(&mut self, first: usize) {
+    /// Of the project's `own` files and those after them that may set a key, the strictest does.
+    fn choose_among_projects(&mut self, own: Range<usize>) {
         // Trust is looked up only for a file that needs it.
         let standings = vec![OnceCell::new(); self.files.len()];
         let mut refused = vec![Vec::new(); self.files.len()];
         for key in KEYS {
             let mut strictest: Option<(Value, usize)> = None;
-            for (index, file) in self.files.iter().enumerate().skip(first) {
+            for (index, file) in self.files.iter().enumerate().skip(own.start) {
                 let Some(value) = file.get(key) else { continue };
                 let standing = || *standings[index].get_or_init(|| trust::standing(file));
                 if tightens(key, value)
                     || (file.layer == Layer::Project && standing() == Standing::Trusted)
                 {
-                    strictest = Some(match strictest {
+                    // Where the project leaves a key alone, it stands for the value that it inherits.
+                    let inherited = || (index >= own.end).then(|| self.held(key, index));
+                    strictest = Some(match strictest.or_else(inherited) {
                         Some(held) => self.stricter(key, held, (value.clone(), index)),
                         None => (value.clone(), index),
                     });
@@ -138,6 +150,14 @@ impl Layers {
                 self.problems
                     .push(Problem::untrusted(&file.path, &keys, changed));
             }
+        }
+    }
+
+    /// A key's value so far, and its file, which for a default is `otherwise`.
+    fn held(&self, key: &Key, otherwise: usize) -> (Value, usize) {
+        match self.chosen.iter().rfind(|(held, ..)| *held == key) {
+            Some((_, value, file)) => (value.clone(), *file),
+            None => (key.kind.default(), otherwise),
         }
     }
 

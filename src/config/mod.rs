@@ -18,7 +18,12 @@ use layers::Layers;
 /// The settings in force in and below `directories`, and what the user should hear about them.
 /// A layer that cannot be used is a problem, and the other layers still count.
 pub fn load(directories: &[&Path]) -> (Settings, Vec<Problem>) {
-    let layers = Layers::of_project(directories);
+    load_on_visit(directories, &[])
+}
+
+/// The same for an agent that has left `project` for `visited`, which cannot loosen them.
+pub fn load_on_visit(project: &[&Path], visited: &[&Path]) -> (Settings, Vec<Problem>) {
+    let layers = Layers::on_visit(project, visited);
     (Settings::from(&layers), layers.problems)
 }
 

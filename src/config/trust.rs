@@ -8,6 +8,8 @@ use sha2::{Digest, Sha256};
 use super::file::SettingsFile;
 use crate::{dirs, files};
 
+const RECORDS: &str = "trusted";
+
 /// A project file as it was read. Approving this cannot cover an edit made in the meantime.
 pub struct Snapshot {
     path: PathBuf,
@@ -68,6 +70,17 @@ pub fn revoke(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Makes the user's approvals count for a process whose `XDG_STATE_HOME` is `state_home`.
+pub fn copy_records(state_home: &Path) -> io::Result<()> {
+    let copies = state_home.join(dirs::NAME).join(RECORDS);
+    dirs::create_private(&copies)?;
+    let found = records().and_then(std::fs::read_dir).into_iter().flatten();
+    for record in found.flatten() {
+        std::fs::copy(record.path(), copies.join(record.file_name()))?;
+    }
+    Ok(())
+}
+
 /// Resolves the directory only, so that a link to a trusted file gains none of its trust.
 fn real_location(path: &Path) -> io::Result<PathBuf> {
     let directory = path.parent().unwrap_or(path).canonicalize()?;
@@ -75,7 +88,7 @@ fn real_location(path: &Path) -> io::Result<PathBuf> {
 }
 
 fn records() -> io::Result<PathBuf> {
-    Ok(dirs::state()?.join("trusted"))
+    Ok(dirs::state()?.join(RECORDS))
 }
 
 fn record_path(path: &Path) -> io::Result<PathBuf> {

@@ -89,12 +89,13 @@ fn answer(
     let project = agent
         .project_dir(payload)
         .filter(|project| project.is_absolute() && *project != cwd);
-    let roots: Vec<&Path> = [Some(cwd.as_path()), project.as_deref()]
+    let roots: Vec<&Path> = [project.as_deref(), Some(cwd.as_path())]
         .into_iter()
         .flatten()
         .filter(|root| root.is_absolute())
         .collect();
-    let (settings, config_problems) = config::load(&roots);
+    let (own, visited) = roots.split_at(roots.len().min(1));
+    let (settings, config_problems) = config::load_on_visit(own, visited);
     problems.extend(config_problems.iter().map(ToString::to_string));
 
     let session = event.session.map(Session::named);

@@ -145,3 +145,48 @@ fn set_warns_of_a_value_that_names_nothing() {
         set.success().stderr(predicates::str::contains(warning));
     }
 }
+
+#[test]
+fn set_keeps_the_comments_of_the_items_that_stay() {
+    let sandbox = Sandbox::new();
+    let list = "{\"scan\": {\"ignore\": [\n  \"a\", // fixtures\n  \"b\" // vendored\n]}}";
+    let file = sandbox.write(sandbox.home.join(".config/fencepost/config.json"), list);
+    set_in(&sandbox, "", &["--user", "scan.ignore", "a", "c"]);
+    assert_eq!(get(&sandbox, "scan.ignore").0, r#"["a","c"]"#);
+    assert!(fs::read_to_string(file).unwrap().contains("// fixtures"));
+}
+
+#[test]
+fn set_refuses_an_edit_that_would_lose_text() {
+    for (bytes, cause) in [
+        (&b"// caf\xe9\n{}"[..], "not UTF-8"),
+        (br#"{"rules": ["mine.toml"]}"#, "not an object"),
+    ] {
+        let sandbox = Sandbox::new();
+        let file = sandbox.write(".fencepost.json", bytes);
+        let mut set = sandbox.fencepost(&["config", "set", "rules.disabled", "[]"]);
+        set.assert().code(2).stderr(contains(cause));
+        assert_eq!(fs::read(file).unwrap(), bytes);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn sets_that_run_at_once_all_count() {
+    let sandbox = Sandbox::new();
+    let settings = [
+        (BLOCKING, "true"),
+        ("security.halt", "false"),
+        ("security.taint", "ask"),
+        ("security.fence_output", "true"),
+    ];
+    std::thread::scope(|scope| {
+        for (key, value) in settings {
+            let sandbox = &sandbox;
+            scope.spawn(move || set_in(sandbox, "", &["--user", key, value]));
+        }
+    });
+    for (key, value) in settings {
+        assert_eq!(get(&sandbox, key).0, value);
+    }
+}
