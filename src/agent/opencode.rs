@@ -33,7 +33,7 @@ const SETUP: Setup = Setup {
     next_step: "It takes effect when OpenCode next starts.",
     sample: |text, cwd| {
         let input =
-            json!({"tool": "read", "sessionID": "doctor", "args": {"filePath": "notes.txt"}});
+            json!({"tool": "read", "sessionID": "doctor", "args": {"filePath": "doctor-sample"}});
         json!({"directory": cwd, "input": input, "output": {"output": text}})
     },
     inspect: |_| {

@@ -5,15 +5,14 @@ use anyhow::Result;
 use super::Outcome;
 use super::install::{agent_parser, say};
 use crate::agent::{self, AGENTS, Agent};
-use crate::boundary::BodyHash;
 use crate::config::Settings;
 use crate::config::keys::KEYS;
 use crate::config::layers::Layers;
-use crate::dirs;
 use crate::ledger::Ledger;
 use crate::screen::Screen;
 use crate::setup::Site;
 use crate::setup::doctor::{Check, examine, install_command};
+use crate::{dirs, session};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -89,14 +88,19 @@ fn settings() -> Result<Vec<Check>> {
 /// Whether the hook could keep its records, found out without adding any.
 fn state() -> Check {
     let directory = dirs::state().map_err(|error| error.to_string())?;
-    let place = directory.display();
-    let nearest = directory.ancestors().find(|path| path.exists());
-    tempfile::tempfile_in(nearest.unwrap_or(&directory)).map_err(|error| {
-        format!(
-            "cannot write in {place} ({}); fix that or set XDG_STATE_HOME",
-            error.kind()
-        )
-    })?;
-    (Ledger::default().body(BodyHash::of(""))).map_err(|error| error.to_string())?;
-    Ok(format!("the ledger and the sessions are kept in {place}"))
+    let sessions = session::root().map_err(|error| error.to_string())?;
+    for place in [&directory, &sessions] {
+        let nearest = place.ancestors().find(|path| path.exists());
+        tempfile::tempfile_in(nearest.unwrap_or(place)).map_err(|error| {
+            let (place, cause) = (place.display(), error.kind());
+            format!("cannot write in {place} ({cause}); fix that or set XDG_STATE_HOME")
+        })?;
+    }
+    Ledger::default()
+        .check()
+        .map_err(|error| error.to_string())?;
+    Ok(format!(
+        "the ledger and the sessions are kept in {}",
+        directory.display()
+    ))
 }

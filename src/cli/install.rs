@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Outcome;
 use crate::agent::{self, AGENTS, Agent};
-use crate::display;
 use crate::report::{note, stdout};
 use crate::setup::doctor::install_command;
 use crate::setup::{Change, Command, Site};
+use crate::{display, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +36,11 @@ impl Args {
             }
             false => site.user_file(),
         };
+        ensure!(
+            !(self.project && files::leads_outside(&file, &site.root)),
+            "a link leads {} out of the project; remove the link, or edit the file by hand",
+            file.display()
+        );
         Ok((site, file))
     }
 }

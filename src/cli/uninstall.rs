@@ -21,7 +21,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         change.apply()?;
         say(&format!("Removed the hook from {place}."))?;
     }
-    for other in site.files() {
+    for other in site
+        .files()
+        .chain((site.agent.setup().inspect)(&site).files)
+    {
         if plan(&other).is_ok_and(|change| change.after != change.before) {
             say(&format!("It is still installed in {}.", other.display()))?;
         }

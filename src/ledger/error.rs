@@ -47,7 +47,7 @@ impl Error {
             ),
             Kind::ReadOnly => (
                 "the ledger is read-only",
-                "make it and its directory writable",
+                "make it, its `-wal` and `-shm` files and its directory writable",
             ),
             Kind::Full => ("the ledger's disk is full", "free some space"),
             Kind::Newer => ("the ledger is from a newer release", "upgrade fencepost"),

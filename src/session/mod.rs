@@ -106,7 +106,7 @@ fn is_stale(path: &Path) -> bool {
     modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > EXPIRY))
 }
 
-fn root() -> io::Result<PathBuf> {
+pub fn root() -> io::Result<PathBuf> {
     Ok(dirs::state()?.join("sessions"))
 }
 

@@ -59,16 +59,20 @@ impl Command {
             }
         };
         let command = Self { program, args };
-        let is_hook = match &command.args[..] {
-            [hook] => hook == "hook",
-            [hook, flag, name] => {
-                hook == "hook" && flag == "--agent" && agent::named(name).is_some()
-            }
+        let words = Vec::from_iter(command.args.iter().flat_map(|word| word.split('=')));
+        let is_hook = match words[..] {
+            ["hook"] => true,
+            ["hook", "--agent", name] => agent::named(name).is_some(),
             _ => false,
         };
         let path = Path::new(command.program.trim_end_matches(".exe"));
         let is_named = path.file_name() == Some(NAME.as_ref());
-        (is_hook && (is_named || command.is_this_program())).then_some(command)
+        // Such as `fencepost-0.1` after an upgrade. One that exists may be the user's own wrapper.
+        let has_moved = || {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(NAME) && path.is_absolute() && !Path::new(&command.program).exists()
+        };
+        (is_hook && (is_named || has_moved() || command.is_this_program())).then_some(command)
     }
 
     pub fn is_portable(&self) -> bool {

@@ -1,12 +1,13 @@
 //! Finds the hook in one agent's settings, and checks that the agent would run it to effect.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Command, Entry, Form, HooksFile, Site, plugin, probe, read};
-use crate::agent;
+use super::{Command, Entry, Form, HooksFile, MAX_FILE_BYTES, Site, plugin, probe, read};
+use crate::{agent, files};
 
 /// What is right, or what is wrong and its remedy.
 pub type Check = Result<String, String>;
@@ -81,13 +82,14 @@ fn collect(
     installed: &mut Vec<Installed>,
 ) -> Result<()> {
     // A broken file that does not hold the hook is not our concern.
-    let Some(text) = read(file)
-        .ok()
-        .flatten()
-        .filter(|text| text.contains("fencepost"))
-    else {
-        return Ok(());
+    let may_hold_hook = match files::read(file, MAX_FILE_BYTES) {
+        Ok(bytes) => files::decode(&bytes).contains("fencepost"),
+        Err(error) => error.kind() == ErrorKind::PermissionDenied && file.exists(),
     };
+    if !may_hold_hook {
+        return Ok(());
+    }
+    let text = read(file)?.unwrap_or_default();
     let mut add = |command, line| {
         let one = Installed {
             file: file.to_owned(),

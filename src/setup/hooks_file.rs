@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
 
 use super::command::{Command, is_notice};
 use super::empties::Empties;
-use super::tree::{extend, member, objects, push, remove, update};
+use super::tree::{extend, has_node, member, objects, push, remove, update};
 use super::{Form, Setup};
 use crate::config;
 
@@ -86,6 +86,15 @@ impl HooksFile {
             let (line, cause, title) = (error.line_display(), error.kind(), setup.title);
             anyhow!("line {line} is not JSON that {title} reads ({cause}); fix that and try again")
         })?;
+        // Our parser takes any Unicode space for a blank, and would read the first of two keys.
+        let is_odd = |node: &CstNode| node.is_whitespace() && !node.to_string().is_ascii();
+        ensure!(
+            !has_node(&root.clone().into(), &is_odd),
+            "it has a blank that JSON does not allow, such as U+00A0; fix that and try again"
+        );
+        if let Some(top) = root.object_value() {
+            member(&top, "hooks", |_| Some(()), "a value")?;
+        }
         Ok(Self {
             root,
             form: setup.form,

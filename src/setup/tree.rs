@@ -12,6 +12,10 @@ pub fn objects(array: Option<CstArray>) -> Vec<(usize, CstObject)> {
         .collect()
 }
 
+pub fn has_node(node: &CstNode, is_wanted: &impl Fn(&CstNode) -> bool) -> bool {
+    is_wanted(node) || (node.children().iter()).any(|child| has_node(child, is_wanted))
+}
+
 /// The value of `key`, if there is one, as the `kind` that it has to be.
 pub fn member<T>(
     object: &CstObject,

@@ -210,3 +210,35 @@ fn an_agent_that_has_the_hook_is_not_offered_it() {
     run(&sandbox, "install --agent gemini", 0);
     assert!(!run(&sandbox, "install", 0).contains("Gemini"));
 }
+
+#[test]
+fn the_probe_has_the_settings_in_force() {
+    let sandbox = installed();
+    run(&sandbox, "config set scan.ignore *.txt", 0);
+    run(&sandbox, "doctor", 0);
+    run(&sandbox, "config set scan.ignore **", 0);
+    assert_says(&run(&sandbox, "doctor", 1), "did not flag");
+}
+
+#[test]
+fn a_file_whose_hook_the_agent_would_not_see_fails() {
+    let sandbox = installed();
+    let sound = text(user_file(&sandbox));
+    let utf16 = "\u{feff}".encode_utf16().chain(sound.encode_utf16());
+    let twice = sound.trim_end().strip_suffix('}').unwrap().to_owned() + r#", "hooks": {}}"#;
+    for (bytes, cause) in [
+        (utf16.flat_map(u16::to_le_bytes).collect(), "not UTF-8"),
+        (twice.into_bytes(), "`hooks` twice"),
+        (format!("{sound}\u{a0}").into_bytes(), "U+00A0"),
+    ] {
+        sandbox.write(user_file(&sandbox), bytes);
+        assert_says(&run(&sandbox, "doctor", 1), cause);
+    }
+}
+
+#[test]
+fn sessions_that_cannot_be_kept_fail() {
+    let sandbox = installed();
+    sandbox.write(sandbox.state_dir().join("sessions"), "");
+    assert_says(&run(&sandbox, "doctor", 1), "cannot write in");
+}

@@ -286,3 +286,49 @@ fn a_link_on_the_path_is_preferred_to_its_target() {
         .success();
     assert_says(&text(user_file(&sandbox)), link.to_str().unwrap());
 }
+
+#[test]
+fn a_projects_link_cannot_aim_an_edit_outside_it() {
+    for (link, target) in [
+        (".claude", "other"),
+        (".claude", "missing"),
+        (".claude/settings.json", "other/settings.json"),
+        (".claude/settings.json", "other/missing.json"),
+    ] {
+        let sandbox = Sandbox::new();
+        let other = sandbox.write(
+            sandbox.home.join("other/settings.json"),
+            r#"{"key": "plum"}"#,
+        );
+        let link = sandbox.project.join(link);
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(sandbox.home.join(target), link).unwrap();
+        for command in [
+            "install --project",
+            "install --project --dry-run",
+            "uninstall --project",
+        ] {
+            assert_says(&run(&sandbox, command, 2), "out of the project");
+        }
+        assert_eq!(text(other), r#"{"key": "plum"}"#);
+    }
+}
+
+#[test]
+fn a_program_under_another_name_is_found_again_after_it_moves() {
+    let sandbox = Sandbox::new();
+    let [old, new] = ["fencepost-0.1", "fencepost-0.2"].map(|name| sandbox.home.join(name));
+    program_at(&sandbox, &old, BINARY.as_ref());
+    run_program(&sandbox, &old, "install", 0);
+    fs::rename(old, &new).unwrap();
+    run_program(&sandbox, &new, "install", 0);
+    assert!(!text(user_file(&sandbox)).contains("fencepost-0.1"));
+}
+
+#[test]
+fn uninstall_names_a_local_file_that_still_has_the_hook() {
+    let sandbox = Sandbox::new();
+    run(&sandbox, "install", 0);
+    sandbox.write(".claude/settings.local.json", text(user_file(&sandbox)));
+    assert_says(&run(&sandbox, "uninstall", 0), "settings.local.json");
+}

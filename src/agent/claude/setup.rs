@@ -62,7 +62,7 @@ pub const SETUP: Setup = Setup {
     sample: |text, cwd| {
         json!({
             "hook_event_name": "PostToolUse", "session_id": "doctor", "cwd": cwd,
-            "tool_name": "Read", "tool_input": {"file_path": "notes.txt"},
+            "tool_name": "Read", "tool_input": {"file_path": "doctor-sample"},
             "tool_response": {"type": "text", "file": {"content": text}},
         })
     },

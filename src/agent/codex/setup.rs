@@ -46,7 +46,7 @@ pub const SETUP: Setup = Setup {
     sample: |text, cwd| {
         json!({
             "hook_event_name": "PostToolUse", "session_id": "doctor", "turn_id": "1", "cwd": cwd,
-            "tool_name": "Bash", "tool_input": {"command": "cat notes.txt"}, "tool_response": text,
+            "tool_name": "Bash", "tool_input": {"command": "cat doctor-sample"}, "tool_response": text,
         })
     },
     inspect: |site| Inspection {

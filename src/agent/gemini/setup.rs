@@ -32,7 +32,7 @@ pub const SETUP: Setup = Setup {
     sample: |text, cwd| {
         json!({
             "hook_event_name": "AfterTool", "session_id": "doctor", "cwd": cwd,
-            "tool_name": "read_file", "tool_input": {"file_path": "notes.txt"},
+            "tool_name": "read_file", "tool_input": {"file_path": "doctor-sample"},
             "tool_response": {"llmContent": text},
         })
     },
