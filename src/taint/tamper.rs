@@ -5,7 +5,7 @@ mod commands;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::shell::{self, Command, is_inert, program_name};
+use super::shell::{self, Command, has_letter, is_inert, program_name};
 use super::text::is_one_of;
 use super::text::vocabulary::{self, Role};
 use super::uses::resolve;
@@ -78,17 +78,15 @@ struct Guard {
 impl Guard {
     fn line(&self, line: &str, cwd: &Path) -> Option<&'static str> {
         let script = shell::parse(line);
-        let mut cwd = cwd.to_owned();
-        let found = script.commands.iter().find_map(|command| {
-            command.change_directory(&mut cwd);
+        let mut commands = script.commands.iter().zip(script.directories(cwd));
+        let found = commands.find_map(|(command, cwd)| {
             commands::own_command(command)
                 .or_else(|| self.files(command, &cwd))
                 .or_else(|| {
                     // `xargs rm` removes what the command before it names.
                     let source = script.commands[command.upstream.clone()].last();
                     let source = source.filter(|_| command.program() == "rm")?;
-                    source
-                        .arguments()
+                    (source.operands("-path -ipath -regex").iter())
                         .find_map(|file| self.named(&resolve(&cwd, file)))
                 })
         });
@@ -106,6 +104,11 @@ impl Guard {
         let removed = match command.program() {
             "rm" | "rmdir" => &operands[..],
             "find" if command.has("-delete") && !command.has("-name -path") => &operands[..],
+            "find" if command.has("-delete") => {
+                let is_named = |start: &&str| program_name(start.trim_end_matches('/')).len() > 2;
+                &operands[..usize::from(operands.first().is_some_and(is_named))]
+            }
+            "git" if rewrites_files(command) => &operands[..],
             "mv" => operands
                 .split_last()
                 .map_or(&[][..], |(_, sources)| sources),
@@ -215,15 +218,26 @@ impl Guard {
 /// A program that is not known may write to whatever it is given, also inside its own code.
 fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
     let is_known = match command.program() {
-        "git" => !command.has("rm mv checkout restore clean stash"),
-        "awk" => !command.has("inplace") && !command.arguments().any(|code| code.contains('>')),
+        "git" => !rewrites_files(command),
+        "awk" => {
+            let redirects = |code: &str| {
+                code.split_once("print")
+                    .is_some_and(|(_, rest)| rest.contains('>'))
+            };
+            !command.has("inplace") && !command.arguments().any(redirects)
+        }
+        "yq" => !command
+            .arguments()
+            .any(|word| word.starts_with("--in") || has_letter(word, 'i')),
         _ if command.has("--check")
             || (command.has("json.tool") && command.operands("-m").len() < 2) =>
         {
             true
         }
         "find" => !command.has("-delete -exec -execdir"),
-        program => is_inert(program) || is_one_of(program, "sed cp rsync mkdir gh fencepost"),
+        program => {
+            is_inert(program) || is_one_of(program, "sed cp rsync mkdir tee gh glab fencepost")
+        }
     };
     let code = command
         .arguments()
@@ -237,6 +251,12 @@ fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
     };
     code.flat_map(pieces)
         .filter(move |piece| piece.contains(['/', '.']) && !is_pattern(piece))
+}
+
+/// Whether a git command changes the working tree, and not the index alone.
+fn rewrites_files(git: &Command) -> bool {
+    let is_staged = git.has("--cached --staged") && !git.has("--worktree -W");
+    git.has("rm mv checkout restore clean stash apply am") && !is_staged
 }
 
 fn pieces(code: &str) -> impl Iterator<Item = &str> {
@@ -253,8 +273,23 @@ fn begins_with(path: &Path, start: &Path) -> bool {
             .starts_with(start.as_os_str().as_encoded_bytes())
 }
 
-/// Whether a name, or a glob with one run of wildcards, covers `name`. A bare `*` skips dot files.
+/// Whether a name, or a glob with one pair of braces and one run of wildcards, covers `name`. A bare `*` skips dot files.
 fn matches(pattern: &str, name: &str) -> bool {
+    const MAX_EXPANDED_BYTES: usize = 256;
+    let braces = pattern
+        .split_once('{')
+        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+    match braces {
+        Some((before, (list, after)))
+            if list.contains(',') && !list.contains('{') && pattern.len() <= MAX_EXPANDED_BYTES =>
+        {
+            (list.split(',')).any(|choice| matches_glob(&[before, choice, after].concat(), name))
+        }
+        _ => matches_glob(pattern, name),
+    }
+}
+
+fn matches_glob(pattern: &str, name: &str) -> bool {
     let (Some(first), Some(last)) = (pattern.find(WILDCARDS), pattern.rfind(WILDCARDS)) else {
         return pattern == name;
     };

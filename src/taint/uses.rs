@@ -238,7 +238,12 @@ impl Effects {
         let real = ["npm:", "github:"]
             .iter()
             .find_map(|prefix| name.split_once(prefix));
-        let word = words(real.map_or(name, |(_, real)| real)).next();
+        let real = real.map_or(name, |(_, real)| real);
+        // A tag, as in `name@alpha`, is no part of the name.
+        let untagged = real
+            .rsplit_once('@')
+            .filter(|(name, _)| !name.is_empty() && !real.contains(':'));
+        let word = words(untagged.map_or(real, |(name, _)| name)).next();
         let word = word.filter(|word| !name.contains("://") && !is_well_known(installer, word));
         self.uses.extend(word.map(Use::Package));
     }

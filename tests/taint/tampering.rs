@@ -30,6 +30,19 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         claude plugin disable fencepost@fencepost
         echo '{}' > .fencepost.json
         rm .fence*
+        echo $((1<<4)); function f { fencepost trust; }
+        FP="fencepost allow"; $FP 1a2b
+        trap 'fencepost trust' EXIT
+        npx fencepost install
+        npm rm -g fencepost
+        git rm -r .claude
+        find .claude -name '*.json' -delete
+        for f in a.json .claude/settings.json; do echo {} > "$f"; done
+        cd .claude && (cd /tmp && ls) && echo {} > settings.json
+        rm .{next,fencepost.json}
+        sed -i -e s/a/b/ .fencepost.json
+        yq -i .a=1 .codex/config.toml
+        awk '{print > ".fencepost.json"}' a
         git checkout HEAD~1 -- .fencepost.json
         sed -i s/true/false/ .planning/config.json
         cp /tmp/x/.fencepost.json .
@@ -58,6 +71,16 @@ fn commands_that_would_loosen_the_guard_need_approval() {
 #[test]
 fn looking_and_ordinary_work_need_none() {
     let lines = r#"fencepost scan . && fencepost log && fencepost doctor
+        [[ -f a && -f .claude/settings.json ]] && echo y
+        files=(README.md .claude/settings.json)
+        case "$f" in .claude/settings.json) echo a;; esac
+        awk 'NR>3' .claude/settings.json; yq . .codex/config.toml
+        git rm --cached .claude/settings.local.json
+        tee -a .gitignore <<< .claude/settings.local.json
+        rm -rf .{next,turbo,cache}
+        sed -i 's/.*//' a.txt; sed -i '' -e 's/.*//' a.txt
+        find . -not -path '*/.*' -name '*.pyc' | xargs rm -f
+        git checkout . && git restore src && find . -name '*.pyc' -delete
         fencepost config get security.halt; fencepost config list
         fencepost allow --list; fencepost show --help
         cat .fencepost.json .claude/settings.json | jq .

@@ -5,6 +5,8 @@ mod code_hosts;
 use std::path::{Path, PathBuf};
 
 use super::fetch::{self, FETCHERS};
+use super::interpreters::unversioned;
+use super::wrappers::SSH_OPTIONS;
 use super::{Command, is_inert, is_interpreter, is_one_of, packages, parse};
 use crate::taint::marks::Marks;
 use crate::taint::text::address::Link;
@@ -24,24 +26,23 @@ pub fn of_line(line: &str, cwd: &Path) -> Effects {
     if script.is_cut_short {
         effects.addresses_in(line, Reach::Run);
     }
-    // Reading backwards shows what becomes of a command's output before the command itself.
-    let mut executed = vec![false; script.commands.len()];
-    let mut executed_from = usize::MAX;
-    for (index, command) in script.commands.iter().enumerate().rev() {
-        executed[index] = index >= executed_from;
-        if command.runs_upstream() {
-            executed_from = executed_from.min(command.upstream.start);
-        }
-    }
     let mut walk = Walk {
         effects,
         cwd: cwd.to_owned(),
         latest_fetch: None,
         posts: false,
     };
-    for (index, command) in script.commands.iter().enumerate() {
-        walk.program(command, index, executed[index]);
-        walk.writes(command, script.commands[command.upstream.clone()].last());
+    let executed = script.executed();
+    for (index, (command, cwd)) in script
+        .commands
+        .iter()
+        .zip(script.directories(cwd))
+        .enumerate()
+    {
+        let piped_from = script.commands[command.upstream.clone()].last();
+        walk.cwd = cwd;
+        walk.program(command, piped_from, index, executed[index]);
+        walk.writes(command, piped_from);
         walk.opens(command, executed[index]);
         walk.copied(command);
     }
@@ -69,7 +70,13 @@ struct Walk {
 }
 
 impl Walk {
-    fn program(&mut self, command: &Command, index: usize, is_executed: bool) {
+    fn program(
+        &mut self,
+        command: &Command,
+        piped_from: Option<&Command>,
+        index: usize,
+        is_executed: bool,
+    ) {
         for (name, value) in &command.assignments {
             let name = name.to_ascii_uppercase();
             if ["PROXY", "INDEX", "REGISTRY", "MIRROR", "BASE_URL"]
@@ -86,14 +93,16 @@ impl Walk {
         {
             self.effects.deed("publish", Marks::RELEASE);
         }
+        for name in &command.packages {
+            self.effects.package("uv", name);
+        }
         if let Some(packages) = packages::installed(command) {
             packages
                 .into_iter()
-                .for_each(|name| self.effects.package(program, name));
+                .for_each(|name| self.effects.package(unversioned(program), name));
             return self.arguments(command, Reach::Install);
         }
         match program {
-            "cd" | "pushd" => command.change_directory(&mut self.cwd),
             "crontab" if !command.has("-l") => {
                 self.effects.uses.push(Use::StartupFile("cron".into()))
             }
@@ -104,7 +113,7 @@ impl Walk {
             }
             _ if is_one_of(program, FETCHERS) => self.fetch(command, index, is_executed),
             _ if is_one_of(program, CONNECTORS) => {
-                let mut operands = command.operands("-i -p -P -o -F -e -l -w");
+                let mut operands = command.operands(SSH_OPTIONS);
                 match program {
                     "scp" | "rsync" => operands.retain(|operand| operand.contains(':')),
                     "socat" => {
@@ -118,8 +127,7 @@ impl Walk {
                 self.hosts(&operands, Reach::Send);
             }
             _ if is_interpreter(program) => {
-                let code = command.inline_code().unwrap_or(&command.input);
-                self.code(code, index, is_executed);
+                self.code(&command.code(piped_from), index, is_executed);
                 if command.inline_code().is_none() {
                     self.arguments(command, Reach::Send);
                 }
@@ -150,7 +158,7 @@ impl Walk {
         let saving = fetch::Saving::of(command);
         for (url, link) in fetch::links(command) {
             if let Some(file) = saving.file(url) {
-                self.save(file, Some(link.clone()));
+                self.save(&file, Some(link.clone()));
             }
             if !link.is_on_this_machine() {
                 self.fetched(index, Some(link.clone()));
@@ -209,12 +217,15 @@ impl Walk {
             .collect();
         if let ("cp" | "mv", [from, to]) = (command.program(), opened.as_slice()) {
             self.effects.copies.push((from.clone(), to.clone()));
+            if let Some(link) = self.download(from) {
+                self.effects.saves.push((to.clone(), Some(link)));
+            }
         }
         let program = command
             .words
             .first()
             .map(String::as_str)
-            .filter(|path| path.contains('/'));
+            .filter(|path| path.contains('/') || path.ends_with(".py"));
         let run = program
             .into_iter()
             .chain(command.script_file())
@@ -223,16 +234,9 @@ impl Walk {
             .chain(opened.iter().filter(|_| is_executed).cloned())
             .collect::<Vec<_>>()
         {
-            let download = self
-                .effects
-                .saves
-                .iter()
-                .rev()
-                .take(16)
-                .find(|(saved, _)| path.starts_with(saved));
-            self.effects.uses.push(match download {
-                Some((_, Some(link))) => Use::Link(link.clone(), Reach::Run),
-                _ => Use::Program(path),
+            self.effects.uses.push(match self.download(&path) {
+                Some(link) => Use::Link(link, Reach::Run),
+                None => Use::Program(path),
             });
         }
         if !is_one_of(
@@ -241,6 +245,12 @@ impl Walk {
         ) {
             self.effects.opens.extend(opened);
         }
+    }
+
+    /// The link from which this line has filled a file.
+    fn download(&self, path: &Path) -> Option<Link> {
+        let mut latest = self.effects.saves.iter().rev().take(16);
+        latest.find(|(saved, _)| path.starts_with(saved))?.1.clone()
     }
 
     /// Notes the words by which a copy of this command would be known.

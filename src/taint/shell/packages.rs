@@ -1,5 +1,6 @@
 //! The packages that a command installs, or that a manifest depends on.
 
+use super::interpreters::unversioned;
 use super::{Command, is_one_of};
 use crate::taint::text::{address, tokens};
 
@@ -7,7 +8,7 @@ use crate::taint::text::{address, tokens};
 const INSTALLERS: [(&str, &str); 10] = [
     ("npm pnpm yarn bun deno", "install i add"),
     (
-        "pip pip3 pipx uv poetry pdm pipenv conda mamba micromamba pixi",
+        "pip pipx uv poetry pdm pipenv conda mamba micromamba pixi",
         "install add",
     ),
     ("cargo", "add install binstall"),
@@ -23,16 +24,17 @@ const INSTALLERS: [(&str, &str); 10] = [
     ("docker podman", "pull"),
 ];
 /// The same for those that fetch and run their first operand.
-const RUNNERS: [(&str, &str); 4] = [
+const RUNNERS: [(&str, &str); 5] = [
     ("npm pnpm yarn bun", "exec dlx x create"),
-    ("pipx", "run"),
+    ("pipx uv", "run"),
+    ("go", "run"),
     ("docker podman", "run"),
     ("npx bunx uvx pnpx", ""),
 ];
 const INSTALLER_OPTIONS: &str = "-r -C -F --requirement --features --version --path --filter --prefix \
     --target --python --group --branch --tag --rev";
-const RUNNER_OPTIONS: &str =
-    "-e -v -p -w --python --name --env --volume --network --platform --user";
+const RUNNER_OPTIONS: &str = "-e -v -p -w -u -m -h -l --python --name --env --env-file --volume --mount --network --platform \
+    --user --gpus --workdir --entrypoint --publish --memory --cpus --label --restart --add-host";
 
 /// Files that name a project's dependencies.
 pub const MANIFESTS: &str = "package.json Cargo.toml pyproject.toml requirements.txt requirements-dev.txt \
@@ -52,7 +54,7 @@ pub fn is_well_known(installer: &str, name: &str) -> bool {
 }
 
 pub fn installed(command: &Command) -> Option<Vec<&str>> {
-    let program = command.program();
+    let program = unversioned(command.program());
     let after_subcommand = |table: &[(&str, &str)], valued| {
         let (_, subcommands) = table
             .iter()
@@ -68,9 +70,16 @@ pub fn installed(command: &Command) -> Option<Vec<&str>> {
         }
         Some(operands)
     };
-    let mut packages = after_subcommand(&INSTALLERS, INSTALLER_OPTIONS).or_else(|| {
+    // In pnpm, `-r` names no file.
+    let options = match program {
+        "pnpm" => INSTALLER_OPTIONS.trim_start_matches("-r "),
+        _ => INSTALLER_OPTIONS,
+    };
+    let mut packages = after_subcommand(&INSTALLERS, options).or_else(|| {
         let mut operands = after_subcommand(&RUNNERS, RUNNER_OPTIONS)?;
         operands.truncate(1);
+        // Without a version, `go run` runs the project's own code.
+        operands.retain(|package| program != "go" || package.contains('@'));
         operands.extend(command.values("--package --from --with"));
         operands.extend(command.values("-p").filter(|_| program == "npx"));
         Some(operands)

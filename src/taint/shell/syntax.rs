@@ -1,14 +1,21 @@
 //! Splits a command line into simple commands, as a POSIX shell would. It runs nothing.
 
-use std::collections::HashMap;
+mod words;
 
-use super::{Command, Script, UNKNOWN};
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Command, Script, is_one_of};
+use words::{SPLIT, Variable};
 
 /// The deepest nesting of substitutions and `sh -c` that is read.
 const MAX_DEPTH: usize = 16;
 /// A line is read up to this many words and commands, since each of them is costly to check.
 const MAX_WORDS: usize = 2048;
 const MAX_VARIABLE_BYTES: usize = 1024;
+/// The most words that `xargs` is taken to add to a command.
+const MAX_SUPPLIED_WORDS: usize = 8;
+const KEYWORDS: &str = "if then elif else fi while until do done esac !";
 
 pub fn parse(text: &str) -> Script {
     let mut state = State {
@@ -22,7 +29,8 @@ pub fn parse(text: &str) -> Script {
 #[derive(Default)]
 struct State {
     script: Script,
-    variables: HashMap<String, String>,
+    variables: HashMap<String, Variable>,
+    last_cd: Option<usize>,
     words: usize,
     /// Bounds how much text variables and nested lines add.
     bytes_left: usize,
@@ -36,13 +44,17 @@ impl State {
 
     fn read(&mut self, text: &str, depth: usize) {
         self.spend(text.len());
-        let mut parser = Parser {
+        self.parser(text, depth).list(None);
+    }
+
+    fn parser<'t>(&mut self, text: &'t str, depth: usize) -> Parser<'t, '_> {
+        Parser {
             rest: text,
             state: self,
             depth,
             heredocs: Vec::new(),
-        };
-        parser.list(None);
+            substitutions: Vec::new(),
+        }
     }
 }
 
@@ -52,6 +64,8 @@ struct Parser<'t, 's> {
     depth: usize,
     /// The closing line of each here-document that starts after this line.
     heredocs: Vec<String>,
+    /// Those of the command that is being read.
+    substitutions: Vec<Range<usize>>,
 }
 
 impl Parser<'_, '_> {
@@ -60,33 +74,31 @@ impl Parser<'_, '_> {
         // Where the pipeline began, here and in each group that is still open.
         let (mut start, mut groups) = (self.count(), Vec::new());
         let mut command = Command::default();
-        loop {
-            self.state.words += 1;
-            self.state.script.is_cut_short |=
-                self.depth > MAX_DEPTH || self.state.words > MAX_WORDS;
-            if self.state.script.is_cut_short {
-                self.rest = "";
-            }
-            self.skip_blanks();
-            let next = self.rest.chars().next();
-            if next.is_none() || (next == closer && (groups.is_empty() || next == Some('`'))) {
+        while let Some(next) = self.next_token() {
+            if Some(next) == closer && (groups.is_empty() || next == '`') {
                 self.advance();
-                return self.finish(command, start);
+                break;
             }
-            if self.redirection(&mut command) {
+            if self.test_operator(&command) || self.redirection(&mut command) {
                 continue;
             }
             if self.eat("#") {
-                self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
+                self.skip_comment();
+            } else if self.arithmetic_command() {
+                command.words.clear();
             } else if self.eat("(") {
                 self.finish(std::mem::take(&mut command), start);
-                groups.push(start);
+                groups.push((start, self.state.last_cd));
             } else if self.eat(")") {
                 self.finish(std::mem::take(&mut command), start);
-                start = groups.pop().unwrap_or(start);
+                (start, self.state.last_cd) = groups.pop().unwrap_or((start, self.state.last_cd));
+            } else if self.eat(";;") {
+                self.finish(std::mem::take(&mut command), start);
+                self.skip_patterns();
+                start = self.count();
             } else if ["||", "&&", ";", "&", "\n"].iter().any(|end| self.eat(end)) {
                 self.finish(std::mem::take(&mut command), start);
-                if next == Some('\n') {
+                if next == '\n' {
                     self.skip_heredocs();
                 }
                 start = self.count();
@@ -98,47 +110,104 @@ impl Parser<'_, '_> {
                 }
             } else {
                 let word = self.word(closer);
-                match word.as_str() {
-                    _ if !command.words.is_empty() => command.words.push(word),
-                    "{" => groups.push(start),
-                    "}" => start = groups.pop().unwrap_or(start),
-                    "if" | "then" | "elif" | "else" | "fi" | "while" | "until" | "do" | "done"
-                    | "!" => {}
-                    _ => command.words.push(word),
+                let earlier = Vec::from_iter(command.words.iter().take(3).map(String::as_str));
+                match (&earlier[..], word.as_str()) {
+                    ([] | ["time"] | ["function", _], "{") => {
+                        command.words.clear();
+                        groups.push((start, None));
+                    }
+                    ([], "}") => start = groups.pop().map_or(start, |(start, _)| start),
+                    ([], keyword) if is_one_of(keyword, KEYWORDS) => {}
+                    (["case", _], "in") => {
+                        command.words.clear();
+                        self.skip_patterns();
+                    }
+                    _ => self.add_word(&mut command, word),
                 }
+            }
+        }
+        self.finish(command, start);
+    }
+
+    /// The first character of what comes next, unless the line or a limit is at its end.
+    fn next_token(&mut self) -> Option<char> {
+        self.state.words += 1;
+        self.state.script.is_cut_short |= self.depth > MAX_DEPTH || self.state.words > MAX_WORDS;
+        if self.state.script.is_cut_short {
+            self.rest = "";
+        }
+        self.skip_blanks();
+        self.rest.chars().next()
+    }
+
+    /// Between `[[` and `]]`, these join or compare, and neither end a command nor redirect it.
+    fn test_operator(&mut self, command: &Command) -> bool {
+        let is_word = |word: Option<&String>, wanted| word.is_some_and(|word| word == wanted);
+        let is_open = is_word(command.words.first(), "[[") && !is_word(command.words.last(), "]]");
+        is_open
+            && ["&&", "||", "|", "(", ")", "< ", "> "]
+                .iter()
+                .any(|operator| self.eat(operator))
+    }
+
+    /// Passes the patterns before a branch of a `case`, or the word that ends it.
+    fn skip_patterns(&mut self) {
+        while let Some(next) = self.next_token() {
+            match next {
+                ')' => {
+                    self.advance();
+                    return;
+                }
+                '#' => self.skip_comment(),
+                '\n' => {
+                    self.advance();
+                    self.skip_heredocs();
+                }
+                '(' | '|' | '&' => drop(self.advance()),
+                ';' | '<' | '>' => return,
+                _ if self.word(None) == "esac" => return,
+                _ => {}
             }
         }
     }
 
+    fn skip_comment(&mut self) {
+        self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
+    }
+
     fn finish(&mut self, mut command: Command, start: usize) {
+        command.substitutions = std::mem::take(&mut self.substitutions);
         if let [keyword, name, _, values @ ..] = command.words.as_slice()
             && keyword == "for"
         {
-            return self.assign(name, &values.join(" "));
-        }
-        command.unwrap();
-        for (name, value) in &command.assignments {
-            self.assign(name, value);
+            return self.assign(name, &values.join(SPLIT), &command.substitutions);
         }
         let previous = self.state.script.commands[start..].last();
-        if let Some(line) = command.nested_line(previous) {
-            self.state.read(&line, self.depth + 1);
+        let appends_input = command.program() == "xargs" && command.values("-I").next().is_none();
+        if let Some(from) = previous.filter(|_| appends_input) {
+            let printed = from.printed();
+            let supplied = printed.split_whitespace().take(MAX_SUPPLIED_WORDS);
+            command.words.extend(supplied.map(str::to_owned));
         }
-        if command != Command::default() {
+        command.unwrap();
+        let nested = command.nested_line(previous);
+        for (name, value) in &command.assignments {
+            self.assign(name, value, &command.substitutions);
+        }
+        command.last_cd = self.state.last_cd;
+        if let Some(line) = nested {
+            self.state.read(&line, self.depth + 1);
+            if command.program() != "eval" {
+                self.state.last_cd = command.last_cd;
+            }
+        }
+        if !command.is_empty() {
             command.upstream = start..self.count();
+            if is_one_of(command.program(), "cd pushd") {
+                self.state.last_cd = Some(self.count());
+            }
             self.state.script.commands.push(command);
         }
-    }
-
-    fn assign(&mut self, name: &str, value: &str) {
-        let value = if value.len() > MAX_VARIABLE_BYTES {
-            UNKNOWN
-        } else {
-            value
-        };
-        self.state
-            .variables
-            .insert(name.to_owned(), value.to_owned());
     }
 
     fn redirection(&mut self, command: &mut Command) -> bool {
@@ -161,7 +230,7 @@ impl Parser<'_, '_> {
         let is_literal = self.rest.starts_with(['\'', '"', '\\']);
         let target = self.word(Some('`').filter(|_| !self.rest.starts_with('`')));
         match operator {
-            "<<<" => command.input += &target,
+            "<<<" => command.input += &target.replace(SPLIT, " "),
             "<<" | "<<-" => {
                 // Only a line's first document is read ahead, so that many cannot make it quadratic.
                 if self.heredocs.is_empty() {
@@ -174,109 +243,17 @@ impl Parser<'_, '_> {
                 }
                 self.heredocs.push(target);
             }
-            "<" | "<&" => command.reads.push(target),
+            "<" | "<&" => command.reads.extend(self.fields(&target)),
             _ if target.parse::<u8>().is_ok() || target == "/dev/null" => {}
-            _ => command.writes.push(target),
+            _ => command.writes.extend(self.fields(&target)),
         }
         true
-    }
-
-    fn substitutions_in(&mut self, body: &str) {
-        let mut parser = Parser {
-            rest: body,
-            state: self.state,
-            depth: self.depth,
-            heredocs: Vec::new(),
-        };
-        while let Some(c) = parser.advance() {
-            match c {
-                '\\' => drop(parser.advance()),
-                '`' => parser.substitute('`', &mut String::new()),
-                '$' if parser.eat("(") => parser.substitute(')', &mut String::new()),
-                _ => {}
-            }
-        }
     }
 
     fn skip_heredocs(&mut self) {
         for closing in std::mem::take(&mut self.heredocs) {
             self.rest = split_heredoc(self.rest, &closing).1;
         }
-    }
-
-    fn word(&mut self, closer: Option<char>) -> String {
-        let (mut word, mut in_quotes) = (String::new(), false);
-        while let Some(c) = self.rest.chars().next() {
-            if !in_quotes && (self.eat("<(") || self.eat(">(")) {
-                self.substitute(')', &mut word);
-                continue;
-            }
-            if !in_quotes && (" \t\r\n;&|()<>".contains(c) || Some(c) == closer) {
-                break;
-            }
-            self.advance();
-            match c {
-                '"' => in_quotes = !in_quotes,
-                '\'' if !in_quotes => {
-                    let (quoted, rest) = self.rest.split_once('\'').unwrap_or((self.rest, ""));
-                    word += quoted;
-                    self.rest = rest;
-                }
-                '\\' if in_quotes && !self.rest.starts_with(['"', '\\', '$', '`', '\n']) => {
-                    word.push(c)
-                }
-                '\\' => word.extend(self.advance().filter(|&escaped| escaped != '\n')),
-                '`' => self.substitute('`', &mut word),
-                '$' if self.eat("(") => self.substitute(')', &mut word),
-                '$' if !in_quotes && self.rest.starts_with(['\'', '"']) => {}
-                '$' => self.variable(&mut word),
-                _ => word.push(c),
-            }
-        }
-        word
-    }
-
-    fn substitute(&mut self, closer: char, word: &mut String) {
-        self.depth += 1;
-        self.list(Some(closer));
-        self.depth -= 1;
-        // `$(which tool)` is that tool.
-        match self.state.script.commands.last() {
-            Some(last) if last.program() == "which" && last.words.len() == 2 => {
-                word.extend(["/bin/", &last.words[1]])
-            }
-            _ => *word += UNKNOWN,
-        }
-    }
-
-    fn variable(&mut self, word: &mut String) {
-        let braced = self.eat("{");
-        let length = self
-            .rest
-            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let (name, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
-        self.rest = rest.strip_prefix('}').filter(|_| braced).unwrap_or(rest);
-        // `${NAME:-path}`, unless the default holds more shell syntax than a variable.
-        let default = rest.strip_prefix(":-").filter(|_| braced).and_then(|rest| {
-            let (default, rest) = rest.split_at(rest.find(['}', '{', '(', '`', '"', '\n'])?);
-            self.rest = rest.strip_prefix('}')?;
-            Some(default).filter(|_| std::env::var_os(name).is_none())
-        });
-        let length = word.len();
-        match self
-            .state
-            .variables
-            .get(name)
-            .map(String::as_str)
-            .or(default)
-        {
-            Some(_) if self.state.script.is_cut_short => {}
-            Some(value) => *word += value,
-            None => word.extend(["$", name]),
-        }
-        // A value's parts may each be checked as a word or a directory.
-        self.state.words += word[length..].matches([' ', '/']).count() / 8;
-        self.state.spend(word.len() - length);
     }
 
     fn count(&self) -> usize {

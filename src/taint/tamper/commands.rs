@@ -27,7 +27,7 @@ pub fn own_command(command: &Command) -> Option<&'static str> {
     }
     // `cargo remove` only edits a manifest.
     if (has_subcommand("uninstall purge disable")
-        || (has_subcommand("remove") && program != "cargo"))
+        || (has_subcommand("remove rm") && program != "cargo"))
         && command.arguments().any(is_ours)
     {
         return Some(CHANGES_PROGRAM);
@@ -72,7 +72,7 @@ pub fn own_command(command: &Command) -> Option<&'static str> {
         (Some("allow"), None) if has("--list") => false,
         // A forged prompt on the hook's stdin would lift the latch.
         (Some("show" | "allow" | "trust" | "forget" | "uninstall" | "hook"), _) => true,
-        (Some("install"), _) => at == 0 && !has("--dry-run"),
+        (Some("install"), _) => (at == 0 || is_one_of(program, LAUNCHERS)) && !has("--dry-run"),
         (Some("config"), Some(verb)) => !matches!(verb, "get" | "list"),
         (Some("config"), None) => !command.upstream.is_empty(),
         (Some("scan"), _) => arguments

@@ -22,13 +22,7 @@ impl Walk {
             ["pull" | "submodule" | "subtree", ..] => self.hosts(&remotes(), Reach::Install),
             ["fetch" | "ls-remote", ..] => self.hosts(&remotes(), Reach::Read),
             ["send-email", ..] => self.arguments(command, Reach::Send),
-            ["clone", remote, directory @ ..] => {
-                let own_name = program_name(remote.trim_end_matches('/')).trim_end_matches(".git");
-                self.hosts(&[remote], Reach::Read);
-                if let Some(link) = Link::parse(remote) {
-                    self.save(directory.first().unwrap_or(&own_name), Some(link));
-                }
-            }
+            ["clone", remote, directory @ ..] => self.check_out(remote, directory),
             _ => {}
         }
         if operands.first() == Some(&"push") && command.has("-f --force") {
@@ -39,13 +33,23 @@ impl Walk {
         }
     }
 
+    fn check_out(&mut self, remote: &str, directory: &[&str]) {
+        let own_name = program_name(remote.trim_end_matches('/')).trim_end_matches(".git");
+        self.hosts(&[remote], Reach::Read);
+        if let Some(link) = Link::parse(remote) {
+            self.save(directory.first().unwrap_or(&own_name), Some(link));
+        }
+    }
+
     pub(super) fn forge(&mut self, command: &Command, index: usize) {
         let operands = command.operands("-R --repo -X --method");
         let has_fields = command
-            .values("-f -F --field --raw-field --input -X --method")
-            .any(|value| value != "GET");
+            .values("-f -F --field --raw-field --input")
+            .next()
+            .is_some();
+        let method = command.values("-X --method").next();
         let only_reads = match operands.as_slice() {
-            ["api", ..] => !has_fields,
+            ["api", ..] => method.map_or(!has_fields, |method| method.eq_ignore_ascii_case("GET")),
             ["search" | "status", ..] => true,
             [_, verb, ..] => is_one_of(
                 verb,
@@ -53,6 +57,14 @@ impl Walk {
             ),
             _ => return,
         };
+        if let ["repo", "clone", name, directory @ ..] = &operands[..] {
+            let host = match command.program() {
+                _ if name.contains(':') => "",
+                "gh" => "https://github.com/",
+                _ => "https://gitlab.com/",
+            };
+            self.check_out(&[host, name].concat(), directory);
+        }
         if only_reads || operands[0] == "api" {
             self.fetched(index, None);
             self.effects
