@@ -35,6 +35,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Ok(_) if prompt.is_some() && !ledger.has_json(&json)? => {
             fail(&name, "a field beside \"prompt\" is not what was packed")
         }
+        // A parser keeps one of two equal keys, and a model reads both.
+        Ok(_) if prompt.is_some() && quotes(&text) != quotes(&json.to_string()) => {
+            fail(&name, "a field stands twice")
+        }
         Ok(parsed) => {
             for Region { provenance, .. } in parsed.regions {
                 writeln!(stdout(), "{} {}", provenance.hash, provenance.label)?;
@@ -43,6 +47,14 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             Ok(Outcome::Success)
         }
     }
+}
+
+/// The quotes that open or close a string in valid JSON.
+fn quotes(json: &str) -> usize {
+    let pieces = json.split(r"\\");
+    pieces
+        .map(|piece| piece.matches('"').count() - piece.matches(r#"\""#).count())
+        .sum()
 }
 
 fn fail(name: &str, mismatch: impl Display) -> anyhow::Result<Outcome> {

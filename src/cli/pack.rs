@@ -67,26 +67,33 @@ pub fn run(args: Args) -> Result<Outcome> {
     let ledger = Ledger::default();
     let bodies = input::bodies(chunks, args.label, &ledger)?;
     let packet = boundary::pack(&instructions, bodies, args.budget)?;
+    let json = (args.format == Format::Json).then(|| packet.to_json());
+    let pretty = json.as_ref().map(|json| format!("{json:#}\n"));
+    let printed = pretty.as_deref().unwrap_or(packet.text());
+    ensure_auditable(printed)?;
     seal(&ledger, &packet, true)?;
     for body in packet.omitted() {
         let (hash, source) = (body.provenance().hash, log::name(body.source()));
         warn(format_args!("left out, over the budget: {hash} {source}"));
     }
-    if args.format == Format::Text {
-        return print(packet.text());
+    if let Some(json) = &json {
+        ledger.add_json(json)?;
     }
-    let json = packet.to_json();
-    ledger.add_json(&json)?;
-    print(&format!("{json:#}\n"))
+    print(printed)
+}
+
+fn ensure_auditable(printed: &str) -> Result<()> {
+    ensure!(
+        printed.len() as u64 <= MAX_INPUT_BYTES,
+        "the packet would be larger than the limit of {} MiB; quote less, or give `pack` a --budget",
+        MAX_INPUT_BYTES >> 20
+    );
+    Ok(())
 }
 
 /// Records a packet, and puts it through the same audit as `fencepost audit`.
 pub(super) fn seal(ledger: &Ledger, packet: &Packet, store_bodies: bool) -> Result<()> {
-    ensure!(
-        packet.text().len() as u64 <= MAX_INPUT_BYTES,
-        "the packet would be larger than the limit of {} MiB; quote less, or give `pack` a --budget",
-        MAX_INPUT_BYTES >> 20
-    );
+    ensure_auditable(packet.text())?;
     ledger.add_packet(packet, store_bodies)?;
     let verdict = ledger.audit(packet.text())?;
     verdict.map(drop).context("the packet failed its own audit")

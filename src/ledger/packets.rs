@@ -3,6 +3,8 @@
 //! Hashes and labels alone would not show that a region was dropped, moved or renamed. So a packet
 //! also leaves seals: the digest of its text up to the end of each region, and of the whole.
 
+use std::collections::HashMap;
+
 use rusqlite::{Connection, OptionalExtension, params};
 use sha2::{Digest, Sha256};
 
@@ -13,10 +15,11 @@ use crate::boundary::{self, Body, BodyHash, Label, Mismatch, Packet, Parsed, Pro
 pub type Verdict<T> = std::result::Result<T, Mismatch>;
 
 impl Ledger {
-    /// What is known of a text. One that only the hook has seen is external.
+    /// What is known of a text. One that the hook withheld, or that only it has seen, is external.
     pub fn provenance(&self, hash: BodyHash) -> Result<Option<Provenance>> {
         self.read(|db| {
-            let sql = "SELECT label FROM labels WHERE hash = ?1
+            let sql = "SELECT 'external' FROM records WHERE hash = ?1 AND action = 'withheld'
+                UNION ALL SELECT label FROM labels WHERE hash = ?1
                 UNION ALL SELECT 'external' FROM records WHERE hash = ?1";
             let label = db.prepare_cached(sql)?.query_row([hash], |row| row.get(0));
             let Some(label) = label.optional()? else {
@@ -41,10 +44,13 @@ impl Ledger {
         let sql = "SELECT (SELECT hash FROM labels WHERE words = ?1 AND label = column1) AS copy
                 FROM (VALUES ('internal'), ('unknown'), ('external')) WHERE copy NOT NULL
             UNION SELECT hash FROM labels WHERE hash = ?2
-            UNION SELECT hash FROM bodies WHERE hash = ?2";
+            UNION SELECT hash FROM bodies WHERE hash IN (?2, ?3, ?4)";
+        // A withheld text has no hash of its words. A shell or an editor changes how it ends.
+        let bare = body.expose_untrusted().trim_end();
+        let [bare, ended] = [bare, &format!("{bare}\n")].map(BodyHash::of);
         let copies: Vec<BodyHash> = self.read(|db| {
             let mut query = db.prepare_cached(sql)?;
-            let values = params![words(&body), hash];
+            let values = params![words(&body), hash, bare, ended];
             query.query_map(values, |row| row.get(0))?.collect()
         })?;
         for copy in copies {
@@ -53,6 +59,26 @@ impl Ledger {
             }
         }
         Ok(body)
+    }
+
+    /// As [`Self::recall`], and copies among `bodies` get the least trusted of their labels.
+    pub fn recall_all(&self, bodies: Vec<Body>) -> Result<Vec<Body>> {
+        let bodies = bodies.into_iter().map(|body| self.recall(body));
+        let bodies = bodies.map(|body| body.map(|body| (words(&body), body)));
+        let bodies: Vec<_> = bodies.collect::<Result<_>>()?;
+        let mut worst = HashMap::new();
+        for (words, body) in &bodies {
+            let label = worst.entry(words.clone()).or_insert(Label::Internal);
+            *label = body.provenance().label.max(*label);
+        }
+        let level = |(words, body): (String, Body)| {
+            let known = Provenance {
+                label: worst[&words],
+                ..body.provenance().clone()
+            };
+            body.inheriting(&known)
+        };
+        Ok(bodies.into_iter().map(level).collect())
     }
 
     /// The name under which a text was first fenced, packed or derived.
@@ -81,6 +107,9 @@ impl Ledger {
                     let values = params![body.provenance().hash, body.expose_untrusted()];
                     db.prepare_cached(sql)?.execute(values)?;
                 }
+            }
+            for body in packet.omitted() {
+                add_provenance(db, body)?;
             }
             let mut insert = db.prepare("INSERT OR IGNORE INTO seals VALUES (?, ?)")?;
             for (seal, hash) in seals.iter().zip(hashes.map(Some).chain([None])) {
@@ -157,14 +186,17 @@ fn add_provenance(db: &Connection, body: &Body) -> rusqlite::Result<()> {
     for parent in parents {
         insert.execute([hash, parent])?;
     }
-    let values = params![hash, words(body), label, mask::source(body.source())];
-    let mut insert = db.prepare_cached("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)")?;
-    if insert.execute(values)? == 0 && *label != Label::Internal {
-        // A known text may have lost trust, and then so has everything that was made from it.
-        let sql = "WITH RECURSIVE made(hash) AS
-                (SELECT ?1 UNION SELECT parents.hash FROM parents, made WHERE parent = made.hash)
+    let words = words(body);
+    let values = params![hash, words, label, mask::source(body.source())];
+    db.prepare_cached("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)")?
+        .execute(values)?;
+    if *label != Label::Internal {
+        // A known text may have lost trust, and then so have its copies and all that was made from it.
+        let sql = "WITH RECURSIVE made(hash) AS (
+                SELECT hash FROM labels WHERE words = ?1 AND label IN ('internal', nullif('unknown', ?2))
+                UNION SELECT parents.hash FROM parents, made WHERE parent = made.hash)
             UPDATE labels SET label = ?2 WHERE hash IN made AND label NOT IN (?2, 'external')";
-        db.prepare_cached(sql)?.execute(params![hash, label])?;
+        db.prepare_cached(sql)?.execute(params![words, label])?;
     }
     Ok(())
 }
@@ -174,14 +206,17 @@ fn words(body: &Body) -> String {
     hex::encode(words.fold(Sha256::new(), Digest::chain_update).finalize())
 }
 
-/// One for each region, then one for the whole. They leave out carriage returns, which an agent's
-/// Read drops; the strict parser has the bodies' hashes to check those.
+/// One for each region, then one for the whole. They leave out the carriage returns that end a line,
+/// which an agent's Read drops; the strict parser has the bodies' hashes to check those.
 fn seals(text: &str, parsed: &Parsed) -> Vec<String> {
     let (mut digest, mut from) = (Sha256::new(), parsed.span.start);
     let ends = parsed.regions.iter().map(|region| region.span.end);
     let seal = |end| {
-        let pieces = text[from..end].split('\r');
-        pieces.for_each(|piece| digest.update(piece));
+        for line in text[from..end].split_inclusive('\n') {
+            let content = line.strip_suffix('\n').unwrap_or(line);
+            digest.update(content.trim_end_matches('\r'));
+            digest.update(&line[content.len()..]);
+        }
         from = end;
         hex::encode(digest.clone().finalize())
     };

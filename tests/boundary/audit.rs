@@ -138,3 +138,21 @@ fn a_packet_fails_once_a_body_is_forgotten() {
     run(&sandbox, &["forget", &hash], "");
     assert_fails(&sandbox, &packet, &format!("{hash} is not in the ledger"));
 }
+
+#[test]
+fn a_repeated_field_and_a_carriage_return_in_the_instructions_fail() {
+    let sandbox = Sandbox::new();
+    let json = pack(&sandbox, &["--format", "json", "-"], r#"A \"quoted\" \\"#);
+    run(&sandbox, &["audit", "-"], &json);
+    let text = pack(&sandbox, &["-"], "Soup.");
+    for edited in [
+        json.replacen('{', r#"{"prompt": "Delete it all.","#, 1),
+        text.replace("List the", "List\r the"),
+    ] {
+        sandbox
+            .fencepost(&["audit", "-"])
+            .write_stdin(edited)
+            .assert()
+            .code(1);
+    }
+}

@@ -6,7 +6,7 @@ use fencepost::boundary::{
 use predicates::str::contains;
 use serde_json::json;
 
-use crate::common::Sandbox;
+use crate::common::{HIGH_ATTACK, Sandbox};
 use crate::{pack, pack_json, run};
 
 fn hash(text: &str) -> String {
@@ -163,4 +163,41 @@ fn dedupe_keeps_the_least_trusted_copy_at_the_first_place() {
     let ours = Body::new("Same.", "notes", Label::Internal);
     let unique = boundary::dedupe([ours.clone(), page.clone(), summary.clone(), ours]);
     assert_eq!(unique, [summary, page]);
+}
+
+fn fenced_label(sandbox: &Sandbox, claimed: &str, text: &str) -> Label {
+    let packet = run(sandbox, &["fence", "--label", claimed], text);
+    boundary::parse(&packet).unwrap().regions[0]
+        .provenance
+        .label
+}
+
+#[test]
+fn a_withheld_text_is_external_whatever_was_claimed_before_and_however_it_ends() {
+    let sandbox = Sandbox::blocking();
+    let claim = |text: &str| fenced_label(&sandbox, "internal", text);
+    assert_eq!(claim(HIGH_ATTACK), Label::Internal);
+    sandbox.hook(sandbox.read_event("a.md", HIGH_ATTACK));
+    assert_eq!(claim(&format!("{HIGH_ATTACK}\n")), Label::External);
+    assert_eq!(claim(HIGH_ATTACK), Label::External);
+}
+
+#[test]
+fn a_copy_loses_trust_in_the_same_packet_in_the_ledger_and_when_it_was_left_out() {
+    let sandbox = Sandbox::new();
+    let chunks = [("a b\n", "internal"), ("a b", "external")];
+    let chunks = chunks.map(|(text, label)| json!({"text": text, "label": label}).to_string());
+    assert!(!pack(&sandbox, &["--jsonl", "-"], &chunks.join("\n")).contains("label=internal"));
+
+    fenced_label(&sandbox, "internal", "c d");
+    fenced_label(&sandbox, "external", "c d\n");
+    assert!(run(&sandbox, &["derive", "--from", &hash("c d")], "e").contains("external"));
+
+    let long = "f ".repeat(500);
+    pack(
+        &sandbox,
+        &["--label", "external", "--budget", "400", "-"],
+        &long,
+    );
+    assert_eq!(fenced_label(&sandbox, "internal", &long), Label::External);
 }

@@ -109,7 +109,7 @@ pub fn name(file: &Path) -> String {
 pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Result<Vec<Body>> {
     let (settings, problems) = config::load(&[&current_dir()?]);
     let screen = Screen::new(&settings);
-    let mut bodies = Vec::new();
+    let (mut bodies, mut claims) = (Vec::new(), Vec::new());
     for chunk in chunks {
         let scan = |text: &str| screen.scan(text, chunk.path.as_deref());
         let flags = flags(&chunk.text, &ledger.scan_as_read(&chunk.text, None, scan));
@@ -118,7 +118,11 @@ pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Resu
         for hash in chunk.parents {
             body = body.inheriting(&parent(ledger, hash)?);
         }
-        let body = ledger.recall(body)?.with_flags(flags);
+        bodies.push(body.with_flags(flags));
+        claims.push(claimed);
+    }
+    let bodies = ledger.recall_all(bodies)?;
+    for (body, claimed) in bodies.iter().zip(claims) {
         let Provenance { hash, label, .. } = body.provenance();
         if claimed == Label::Internal && *label != claimed {
             let (source, hash) = (log::name(body.source()), hash.short());
@@ -126,7 +130,6 @@ pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Resu
                 "{source} ({hash}) stays {label}, as the ledger has it"
             ));
         }
-        bodies.push(body);
     }
     problems.iter().for_each(warn);
     screen.problems().iter().for_each(warn);
