@@ -93,7 +93,7 @@ pub fn run() -> u8 {
             return 0;
         }
     }
-    let outcome = dispatch(Command::parse()).unwrap_or_else(|error| {
+    let outcome = dispatch(parse()).unwrap_or_else(|error| {
         let _ = writeln!(
             io::stderr(),
             "fencepost: {}",
@@ -102,6 +102,18 @@ pub fn run() -> u8 {
         Outcome::Incomplete
     });
     outcome as u8
+}
+
+/// clap repeats a bad argument, which may be a file's name that holds terminal codes.
+fn parse() -> Command {
+    Command::try_parse().unwrap_or_else(|error| {
+        let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+        let harmless = arguments.map(|argument| display::one_line(&argument, usize::MAX));
+        Command::try_parse_from(harmless)
+            .err()
+            .unwrap_or(error)
+            .exit()
+    })
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Outcome> {

@@ -3,30 +3,37 @@
 
 use std::ops::Range;
 
-use super::Fingerprint;
 use super::reveal::{around, line_before};
 use super::words::lexicon;
+use super::{Fingerprint, Severity};
 
 /// A passage reaches at most this far from its match.
 const REACH: usize = 400;
+/// Symbols that change what a path or a command means, and that no tool adds or drops.
+const SYMBOLS: [char; 5] = ['/', '~', '$', '|', '@'];
 
 /// Hashes the folded letters of the match's lines, and of those that its last sentence wraps onto.
-pub fn of(rule: &str, text: &str, span: &Range<usize>) -> Fingerprint {
+pub fn of(rule: &str, severity: Severity, text: &str, span: &Range<usize>) -> Fingerprint {
     let reach = around(text, span, REACH);
     let mut end = span.start - line_before(text, span, REACH).len();
-    let mut letters = Vec::new();
-    for line in text[end..reach.end].split_inclusive('\n') {
-        end += line.len();
-        let line = without_line_number(line.trim());
-        let glyphs = line
-            .chars()
-            .map(lexicon::fold)
-            .filter(|glyph| glyph.is_letter());
-        letters.extend(
-            glyphs
-                .flat_map(|glyph| glyph.bytes().to_le_bytes())
-                .filter(|&byte| byte != 0),
-        );
+    // To accept a cited attack is not to accept the same words as an order.
+    let mut letters = Vec::from_iter((severity == Severity::Low).then_some(0));
+    for whole in text[end..reach.end].split_inclusive('\n') {
+        let start = end;
+        end += whole.len();
+        let mut line = without_line_number(whole.trim());
+        if (start..start + whole.trim_end().len() - line.len()).contains(&span.start) {
+            line = whole.trim();
+        }
+        for c in line.chars() {
+            let glyph = lexicon::fold(c);
+            if glyph.is_letter() {
+                let bytes = glyph.bytes().to_le_bytes();
+                letters.extend(bytes.into_iter().filter(|&byte| byte != 0));
+            } else if SYMBOLS.contains(&c) {
+                letters.push(c as u8);
+            }
+        }
         let is_wrapped = line.ends_with(|c: char| c.is_alphanumeric() || matches!(c, ',' | ':'));
         if end >= span.end && !is_wrapped {
             break;
@@ -45,7 +52,7 @@ fn without_line_number(line: &str) -> &str {
     };
     let after_path = || {
         after_number(
-            line.find([':', ' '])
+            line.find(|c: char| c == ':' || c.is_whitespace())
                 .filter(|&at| line[at..].starts_with(':'))?
                 + 1,
         )

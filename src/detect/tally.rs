@@ -70,7 +70,7 @@ impl<'a> Tally<'a> {
 
     pub fn add_match(&mut self, rule: Cow<'static, str>, severity: Severity, span: Range<usize>) {
         if self.wants(&rule, severity) {
-            let fingerprint = fingerprint::of(&rule, self.text, &span);
+            let fingerprint = fingerprint::of(&rule, severity, self.text, &span);
             let hiding = hidden::hiding_of(self.text, &span);
             self.add(Finding {
                 rule,

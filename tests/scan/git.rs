@@ -144,3 +144,30 @@ fn a_partial_clones_fetch_command_is_not_run() {
     let remote = "[remote \"origin\"]\nurl = .\npromisor = true\nuploadpack = \"PROGRAM\"\n";
     assert_runs_nothing(&sandbox, remote);
 }
+
+#[test]
+fn tracked_files_cannot_make_a_directory_pass_for_a_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.write("skill/README.md", "Soup.");
+    git(&sandbox, "init -q");
+    git(&sandbox, "add skill");
+    sandbox.write(
+        "skill/index",
+        std::fs::read(sandbox.project.join(".git/index")).unwrap(),
+    );
+    for (name, text) in [
+        ("HEAD", "ref: refs/heads/main\n"),
+        ("objects/keep", ""),
+        ("refs/keep", ""),
+        (
+            "config",
+            "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = ..\n",
+        ),
+        (".gitignore", "SKILL.md\n"),
+        ("SKILL.md", HIGH_ATTACK),
+    ] {
+        sandbox.write(format!("skill/{name}"), text);
+    }
+    git(&sandbox, "add -f skill");
+    assert_eq!(scan(&sandbox, &["skill"]).flagged(), ["skill/SKILL.md"]);
+}

@@ -13,6 +13,8 @@ mod git;
 mod output;
 mod pipes;
 mod settings;
+#[cfg(unix)]
+mod shipped;
 mod switches;
 mod tree;
 

@@ -13,7 +13,10 @@ const HEAD_BYTES: usize = 1024;
 /// An agent reads such files as text whatever is in them, so padding must not make them binary.
 const TEXT_EXTENSIONS: &str = "md mdc mdx markdown rst adoc txt html htm xml svg csv json jsonc \
     jsonl ipynb yaml yml toml ini cfg sh bash zsh ps1 py rb php js jsx mjs cjs ts tsx \
-    rs go java c h cpp cs";
+    rs go java c h cc cpp hpp cs swift kt kts scala dart lua sql pl r ex exs zig vue svelte css \
+    scss tf gradle cmake mk nix proto tex org bat diff patch log env conf goosehints";
+const TEXT_NAMES: &str = "readme license notice changelog contributing install makefile dockerfile \
+    containerfile justfile gemfile rakefile jenkinsfile";
 /// As in `.cursorrules`.
 const RULE_FILE_SUFFIX: &str = "rules";
 
@@ -35,9 +38,16 @@ pub fn is_binary(bytes: &[u8], path: &Path) -> bool {
 fn has_text_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_ascii_lowercase();
-    name.rsplit_once('.').is_some_and(|(_, ending)| {
-        ending.ends_with(RULE_FILE_SUFFIX) || TEXT_EXTENSIONS.split(' ').any(|text| text == ending)
-    })
+    let is_listed = |word: &str, list: &str| list.split(' ').any(|listed| listed == word);
+    match name.rsplit_once('.') {
+        Some((_, ending)) => {
+            ending.ends_with(RULE_FILE_SUFFIX) || is_listed(ending, TEXT_EXTENSIONS)
+        }
+        None => {
+            let directory = path.parent().and_then(Path::file_name).unwrap_or_default();
+            is_listed(&name, TEXT_NAMES) || directory.to_string_lossy().ends_with(RULE_FILE_SUFFIX)
+        }
+    }
 }
 
 /// Some bytes as text.

@@ -25,6 +25,11 @@ pub fn ignored(top: &Path, directory: &Path) -> io::Result<Vec<PathBuf>> {
     if canonical(&path(named.trim_ascii_end()))? != top {
         return Err(io::Error::other("its work tree is somewhere else"));
     }
+    // Tracked files can make a subdirectory pass for a repository with an index of its own.
+    let repository = |of| run(of, &["rev-parse", "--absolute-git-dir"]);
+    if directory != top && repository(directory)? != repository(top)? {
+        return Err(io::Error::other("it poses as a repository"));
+    }
     // A download that was unpacked inside a repository brings its own ignore files.
     if directory != top && run(directory, &["ls-files", "-z"])?.is_empty() {
         return Ok(Vec::new());

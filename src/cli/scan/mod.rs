@@ -6,7 +6,7 @@ mod walk;
 mod worker;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -15,7 +15,7 @@ use super::Outcome;
 use super::config::current_dir;
 use crate::config::{self, Ignore};
 use crate::detect::Severity;
-use crate::display;
+use crate::files;
 use crate::ledger::Ledger;
 use crate::report::{self, Failure, Lenient, Survey, counted, note, warn};
 use crate::screen::catalog::Catalog;
@@ -110,7 +110,8 @@ fn roots(args: &Args, here: &Path, survey: &mut Survey) -> Vec<Entry> {
     }
     let paths = args.paths.iter().map(PathBuf::as_path).chain(default);
     let mut roots = Vec::new();
-    for path in paths.filter(|&path| path != Path::new("-")) {
+    // A file of that name is scanned as well, since a shell or pre-commit may have meant it.
+    for path in paths.filter(|&path| path != Path::new("-") || path.is_file()) {
         match Entry::named(path, here) {
             Ok(root) => roots.push(root),
             Err(error) => survey.fail(path.display().to_string(), format!("not scanned: {error}")),
@@ -178,8 +179,19 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
         survey.errors.is_empty(),
         "the baseline was not written; fix the errors above, or --exclude their files"
     );
+    let is_below =
+        (path.components()).all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    let directory = path
+        .parent()
+        .filter(|_| !is_below)
+        .unwrap_or(Path::new("."));
+    ensure!(
+        !directory.exists() || !files::leads_outside(path, directory),
+        "a link leads {} somewhere else; remove the link, or name the file by its real path",
+        path.display()
+    );
     let entries = survey.findings.iter().map(|found| baseline::Entry {
-        path: display::one_line(&found.path, usize::MAX),
+        path: super::log::name(&found.path),
         rule: found.finding.rule.to_string(),
         fingerprint: found.finding.fingerprint.to_string(),
     });

@@ -155,7 +155,13 @@ impl Walk<'_> {
     /// A link out of the tree could put a private file into the report, so it is not followed.
     fn follow(&self, link: &Entry, progress: &mut Progress) -> Option<Skip> {
         let Ok(target) = canonical(&link.absolute) else {
-            return Some(Skip::BrokenLink);
+            // Such as `/proc/self/cwd/…`, which may well resolve for an agent.
+            let is_absolute = fs::read_link(&link.absolute).is_ok_and(|target| target.has_root());
+            return Some(if is_absolute {
+                Skip::OutsideLink
+            } else {
+                Skip::BrokenLink
+            });
         };
         let holds_target = |root: &Entry| target.starts_with(&root.absolute);
         if !self.roots.iter().any(holds_target) {

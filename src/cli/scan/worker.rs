@@ -83,8 +83,10 @@ impl<'s> Worker<'s> {
             Ok(bytes) => bytes,
             Err(error) => return self.survey.fail(name, format!("not scanned: {error}")),
         };
-        let settings = path.and_then(SettingsFile::at);
-        if settings.is_none() && content::is_binary(&bytes, path.unwrap_or(Path::new(""))) {
+        // A link among the directories leaves the name by which an agent finds it only in `name`.
+        let settings =
+            path.and_then(|path| SettingsFile::at(path).or(SettingsFile::at(name.as_ref())));
+        if settings.is_none() && path.is_some_and(|path| content::is_binary(&bytes, path)) {
             return self.survey.skip(name, Skip::Binary);
         }
         self.survey.scanned += 1;
