@@ -20,6 +20,7 @@ const CHANGES_HOOK: &str = "change the agent's hook settings";
 const CHANGES_PROGRAM: &str = "remove or replace the fencepost program";
 const UNREADABLE: &str = "run a command that is too long or nested too deeply to check";
 
+const GIT_OPTIONS: &str = "-C -c --git-dir --work-tree";
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 /// What the call would do to the guard, completing "This call would …".
@@ -28,7 +29,7 @@ pub fn tampering(call: &ToolCall, cwd: &Path) -> Option<&'static str> {
     match &call.action {
         Action::Shell { command } => guard.line(command, cwd),
         Action::Write { path, .. } => guard.changed(&resolve(cwd, path)),
-        Action::Edit { paths } => paths
+        Action::Edit { paths, .. } => paths
             .iter()
             .find_map(|path| guard.changed(&resolve(cwd, path))),
         Action::Read { path } => read(&resolve(cwd, path)),
@@ -78,7 +79,8 @@ struct Guard {
 impl Guard {
     fn line(&self, line: &str, cwd: &Path) -> Option<&'static str> {
         let script = shell::parse(line);
-        let mut commands = script.commands.iter().zip(script.directories(cwd));
+        let commands = script.commands.iter().zip(script.directories(cwd));
+        let mut commands = commands.filter(|(command, _)| !command.is_remote);
         let found = commands.find_map(|(command, cwd)| {
             commands::own_command(command)
                 .or_else(|| self.files(command, &cwd))
@@ -86,7 +88,9 @@ impl Guard {
                     // `xargs rm` removes what the command before it names.
                     let source = script.commands[command.upstream.clone()].last();
                     let source = source.filter(|_| command.program() == "rm")?;
-                    (source.operands("-path -ipath -regex").iter())
+                    source
+                        .arguments()
+                        .filter(|word| source.program() != "find" || !is_pattern(word))
                         .find_map(|file| self.named(&resolve(&cwd, file)))
                 })
         });
@@ -96,6 +100,7 @@ impl Guard {
     fn files(&self, command: &Command, cwd: &Path) -> Option<&'static str> {
         let at = |file: &str| resolve(cwd, file);
         let operands = command.operands("");
+        let git_operands = command.operands(GIT_OPTIONS);
         let mut changed = command.changed_files().into_iter().map(at);
         let mut opened = operands
             .iter()
@@ -108,7 +113,7 @@ impl Guard {
                 let is_named = |start: &&str| program_name(start.trim_end_matches('/')).len() > 2;
                 &operands[..usize::from(operands.first().is_some_and(is_named))]
             }
-            "git" if rewrites_files(command) => &operands[..],
+            "git" if rewrites_files(command) => &git_operands[1..],
             "mv" => operands
                 .split_last()
                 .map_or(&[][..], |(_, sources)| sources),
@@ -243,20 +248,24 @@ fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
         .arguments()
         .chain([command.input.as_str()])
         .filter(move |_| !is_known);
-    // In code, `.*` is more often a regular expression than a glob.
-    let is_pattern = |piece: &str| {
-        program_name(piece)
-            .trim_start_matches('.')
-            .starts_with(WILDCARDS)
-    };
     code.flat_map(pieces)
         .filter(move |piece| piece.contains(['/', '.']) && !is_pattern(piece))
+}
+
+/// In code, `.*` is more often a regular expression than a glob.
+fn is_pattern(piece: &str) -> bool {
+    program_name(piece)
+        .trim_start_matches('.')
+        .starts_with(WILDCARDS)
 }
 
 /// Whether a git command changes the working tree, and not the index alone.
 fn rewrites_files(git: &Command) -> bool {
     let is_staged = git.has("--cached --staged") && !git.has("--worktree -W");
-    git.has("rm mv checkout restore clean stash apply am") && !is_staged
+    match git.operands(GIT_OPTIONS)[..] {
+        [] | ["stash", "list" | "show", ..] => false,
+        [verb, ..] => is_one_of(verb, "rm mv checkout restore clean stash apply am") && !is_staged,
+    }
 }
 
 fn pieces(code: &str) -> impl Iterator<Item = &str> {

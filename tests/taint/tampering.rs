@@ -30,6 +30,9 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         claude plugin disable fencepost@fencepost
         echo '{}' > .fencepost.json
         rm .fence*
+        find . -path ./.claude/settings.json | xargs rm
+        bash -O extglob -c 'fencepost allow 1a2b'
+        bash -sc 'fencepost allow 1a2b'
         echo $((1<<4)); function f { fencepost trust; }
         FP="fencepost allow"; $FP 1a2b
         trap 'fencepost trust' EXIT
@@ -71,6 +74,8 @@ fn commands_that_would_loosen_the_guard_need_approval() {
 #[test]
 fn looking_and_ordinary_work_need_none() {
     let lines = r#"fencepost scan . && fencepost log && fencepost doctor
+        git stash show -p -- .claude; git log --grep clean -- .claude
+        git -C ~ stash; ssh host 'rm -rf ~/.config'
         [[ -f a && -f .claude/settings.json ]] && echo y
         files=(README.md .claude/settings.json)
         case "$f" in .claude/settings.json) echo a;; esac

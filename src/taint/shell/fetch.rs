@@ -131,7 +131,7 @@ pub fn in_code(code: &str, is_executed: bool) -> Vec<Use> {
     } else if is_executed || has("exec( eval(") {
         Reach::Run
     } else if has(
-        "post( .post :post 'post' \"post\" .put( ,data= ,json= ,body= body: environ process.env",
+        "post( .post :post 'post' \"post\" .put( 'put' \"put\" (data= ,data= ,json= ,body {body body: environ process.env",
     ) {
         Reach::Send
     } else {

@@ -3,7 +3,8 @@
 use super::{Command, UNKNOWN, has_letter, is_one_of, takes_value};
 
 /// Options that take a value which is not the program.
-const VALUED: &str = "-o +o -W -X -I -r --require --import --loader --rcfile";
+const SHELL_OPTIONS: &str = "-o +o -O +O --rcfile --init-file";
+const OTHER_OPTIONS: &str = "-W -X -I -r --require --import --loader";
 
 #[derive(PartialEq, Eq)]
 enum Source<'c> {
@@ -64,7 +65,7 @@ impl Command {
             "php" => (false, "-r"),
             _ => (is_shell(program), ""),
         };
-        let (mut arguments, mut is_inline) = (self.arguments(), false);
+        let (mut arguments, mut is_inline, mut reads_input) = (self.arguments(), false, false);
         while let Some(word) = arguments.next() {
             let attached = || {
                 inline
@@ -74,8 +75,8 @@ impl Command {
             match word {
                 _ if is_inline && !word.starts_with('-') => return Source::Inline(word),
                 "-" | "/dev/stdin" => break,
+                _ if reads_input && (word == "--" || !word.starts_with('-')) => break,
                 _ if !word.starts_with(['-', '+']) => return Source::File(word),
-                _ if is_shell && has_letter(word, 's') => break,
                 _ if program.starts_with("python") && word.starts_with("-m") => {
                     return Source::Other;
                 }
@@ -84,8 +85,16 @@ impl Command {
                     return Source::Inline(attached().unwrap_or(word));
                 }
                 _ => {
+                    reads_input |= is_shell && has_letter(word, 's');
                     is_inline |= is_shell && has_letter(word, 'c');
-                    if takes_value(word, VALUED) {
+                    if takes_value(
+                        word,
+                        if is_shell {
+                            SHELL_OPTIONS
+                        } else {
+                            OTHER_OPTIONS
+                        },
+                    ) {
                         arguments.next();
                     }
                 }

@@ -39,6 +39,12 @@ impl Script {
             if executed[index] || command.runs_substitutions() {
                 for commands in &command.substitutions {
                     executed[commands.clone()].fill(true);
+                    if self.commands[commands.clone()]
+                        .first()
+                        .is_some_and(Command::copies_input)
+                    {
+                        executed[command.upstream.clone()].fill(true);
+                    }
                 }
             }
         }
@@ -81,6 +87,8 @@ pub struct Command {
     pub upstream: Range<usize>,
     /// Packages that a wrapper installs for it, as in `uv run --with NAME`.
     pub packages: Vec<String>,
+    /// It runs on another machine, through `ssh`.
+    pub is_remote: bool,
     /// The commands whose output is in its words, also by way of a variable.
     substitutions: Vec<Range<usize>>,
     /// The `cd` that is in force for it.
@@ -91,6 +99,15 @@ impl Command {
     fn is_empty(&self) -> bool {
         let files = self.reads.len() + self.writes.len();
         self.words.len() + self.assignments.len() + files + self.input.len() == 0
+    }
+
+    /// As in `$(cat)` and `$(</dev/stdin)`.
+    fn copies_input(&self) -> bool {
+        let mut files = self
+            .operands("")
+            .into_iter()
+            .chain(self.reads.iter().map(String::as_str));
+        matches!(self.program(), "cat" | "") && files.all(|file| file == "/dev/stdin")
     }
 
     pub fn program(&self) -> &str {

@@ -196,7 +196,11 @@ impl Parser<'_, '_> {
         }
         command.last_cd = self.state.last_cd;
         if let Some(line) = nested {
+            let first = self.count();
             self.state.read(&line, self.depth + 1);
+            for inner in &mut self.state.script.commands[first..] {
+                inner.is_remote |= command.program() == "ssh";
+            }
             if command.program() != "eval" {
                 self.state.last_cd = command.last_cd;
             }
