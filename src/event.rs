@@ -82,6 +82,8 @@ pub enum Action<'a> {
     /// Changes parts of files. The call's `input` holds the old and the new text.
     Edit {
         paths: Vec<&'a str>,
+        /// Those among them that a patch replaces whole.
+        replaced: Vec<&'a str>,
     },
     Shell {
         command: &'a str,
@@ -101,7 +103,15 @@ pub enum Action<'a> {
     Other,
 }
 
-impl Action<'_> {
+impl<'a> Action<'a> {
+    /// A change to a part of one file.
+    pub fn edit(path: &'a str) -> Self {
+        Self::Edit {
+            paths: vec![path],
+            replaced: Vec::new(),
+        }
+    }
+
     /// Whether the output comes from the web or an MCP server.
     pub fn is_external(&self) -> bool {
         matches!(

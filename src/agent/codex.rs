@@ -125,7 +125,11 @@ pub(super) fn patch(text: &str) -> Action<'_> {
             .iter()
             .find_map(|heading| line.trim_start().strip_prefix(heading))
     });
+    let added = text
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix(HEADINGS[0]));
     Action::Edit {
         paths: paths.map(str::trim).collect(),
+        replaced: added.map(str::trim).collect(),
     }
 }

@@ -2,6 +2,7 @@
 
 mod setup;
 
+use std::collections::HashSet;
 use std::env;
 use std::fs::File;
 
@@ -19,6 +20,7 @@ const ATTACHED_START: &str = "\n--- Content from referenced files ---";
 const ATTACHED_END: &str = "\n--- End of content ---";
 /// Its words before a part of a file, and before instructions that it found near a file.
 const PART_START: &str = "--- FILE CONTENT (truncated) ---\n";
+const SNIPPET_START: &str = "Here is the updated code:\n";
 const CONTEXT_START: &str = "\n--- Newly Discovered Project Context ---\n";
 
 pub struct Gemini;
@@ -84,7 +86,14 @@ impl Agent for Gemini {
         let mut reply = match &response.verdict {
             Verdict::Pass | Verdict::Fence(_) => Value::Null,
             Verdict::Withhold(reason) | Verdict::Deny(reason) => {
-                json!({"decision": "block", "reason": reason})
+                // The client drops any other message to the model beside a block.
+                let reason = Vec::from_iter(
+                    [reason]
+                        .into_iter()
+                        .chain(&response.to_model)
+                        .map(String::as_str),
+                );
+                json!({"decision": "block", "reason": reason.join("\n\n")})
             }
             Verdict::Ask(question) => {
                 // The client's dialog shows the message to the user, and not the reason.
@@ -147,7 +156,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
             path,
             text: input.get("content").str(),
         },
-        "replace" => Action::Edit { paths: vec![path] },
+        "replace" => Action::edit(path),
         "read_many_files" | "grep_search" | "glob" | "list_directory" => Action::Search,
         "run_shell_command" => Action::Shell {
             command: input.get("command").str(),
@@ -206,7 +215,11 @@ fn output<'a>(call: &ToolCall<'a>, response: Json<'a>) -> Output<'a> {
         // The client leaves these unwrapped, so a wrapper here is the content's own.
         Action::Search => (text, 0),
         Action::Write { .. } | Action::Edit { .. } => {
-            (text.split_once(CONTEXT_START).unwrap_or_default().1, 0)
+            let text = not_echoed(text, call.input).into();
+            return Output {
+                text,
+                ..Output::default()
+            };
         }
         Action::Shell { .. } => (shell_output(unwrapped(text)), 0),
         Action::WebSearch => (
@@ -221,6 +234,26 @@ fn output<'a>(call: &ToolCall<'a>, response: Json<'a>) -> Output<'a> {
         skipped_lines,
         ..Output::default()
     }
+}
+
+/// What a change's result adds to the agent's own text: the lines around it, and instruction files.
+fn not_echoed(result: &str, input: Json<'_>) -> String {
+    let (result, instructions) = result.split_once(CONTEXT_START).unwrap_or((result, ""));
+    let snippet = result.split_once(SNIPPET_START).unwrap_or_default().1;
+    let own = input
+        .get("new_string")
+        .as_str()
+        .unwrap_or(input.get("content").str());
+    let own_lines: HashSet<_> = own.lines().map(str::trim).collect();
+    // It may stand inside a line. A single word could be cut out of the wrong place.
+    let snippet = snippet.replacen(own, "", usize::from(own.trim().contains(' ')));
+    let lines = snippet
+        .lines()
+        .filter(|line| !own_lines.contains(line.trim()));
+    lines
+        .flat_map(|line| [line, "\n"])
+        .chain([instructions])
+        .collect()
 }
 
 fn parts(result: Json<'_>) -> Output<'_> {

@@ -73,7 +73,9 @@ impl Agent for OpenCode {
             // A subagent's prompt comes from its parent, and must not pass for the user's word.
             "chat.message" if subagent.is_some() => Kind::Other,
             "chat.message" => message(result.get("parts")),
-            hook if hook == "tool.execute.before" || result.get("args").exists() => {
+            hook if hook == "tool.execute.before"
+                || (hook.is_empty() && result.get("args").exists()) =>
+            {
                 Kind::BeforeTool(call(input, result.get("args"), result))
             }
             _ => {
@@ -192,7 +194,7 @@ fn call<'a>(input: Json<'a>, args: Json<'a>, result: Json<'a>) -> ToolCall<'a> {
             path,
             text: args.get("content").str(),
         },
-        "edit" => Action::Edit { paths: vec![path] },
+        "edit" => Action::edit(path),
         "apply_patch" => codex::patch(args.get("patchText").str()),
         "grep" | "glob" | "list" => Action::Search,
         "bash" => Action::Shell {
@@ -220,7 +222,9 @@ fn call<'a>(input: Json<'a>, args: Json<'a>, result: Json<'a>) -> ToolCall<'a> {
 }
 
 fn output<'a>(tool: &str, result: Json<'a>) -> Output<'a> {
-    let Some(text) = result.get("output").as_str() else {
+    // An MCP server chooses the keys of its result, so it could add those of a built-in tool.
+    let is_built_in = !result.get("content").exists();
+    let Some(text) = result.get("output").as_str().filter(|_| is_built_in) else {
         return required(result);
     };
     let (metadata, mut content) = (result.get("metadata"), Content::default());

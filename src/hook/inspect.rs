@@ -13,6 +13,8 @@ use crate::policy::{self, Facts, Flagged, Hit, Objection};
 use crate::{ledger, screen};
 
 pub const REPORT: &str = "a background task's report";
+/// The most named files that are looked for in the text attached to a prompt.
+const MAX_MATCHED_FILES: usize = 32;
 
 /// Why a payload is not scanned.
 pub struct Unread {
@@ -47,7 +49,10 @@ impl<'a> Hook<'a> {
         let mut texts = Vec::new();
         match (&self.event.kind, fault) {
             // Nothing in these is scanned, so nothing is missed.
-            (Kind::SessionStart | Kind::SubagentStart | Kind::AfterBatch | Kind::Other, _) => {}
+            (Kind::SessionStart | Kind::AfterBatch | Kind::Other, _) => {}
+            (Kind::SubagentStart, _) => {
+                texts = self.inspect_files(self.standing_instructions(), facts)
+            }
             (kind @ Kind::AfterTool(_, Output { text, .. }), Some(fault))
                 if fault.is_whole && !text.is_empty() =>
             {
@@ -175,17 +180,31 @@ impl<'a> Hook<'a> {
         }
     }
 
-    fn inspect_prompt(&self, prompt: &'a Prompt<'a>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
+    /// The files that every agent of the session starts with.
+    fn standing_instructions(&self) -> Loader<'a> {
         let mut loader = Loader::new(self.agent);
         self.roots
             .iter()
             .flat_map(|root| root.ancestors())
             .for_each(|directory| loader.add_directory(directory));
+        loader
+    }
+
+    fn inspect_prompt(&self, prompt: &'a Prompt<'a>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
+        let mut loader = self.standing_instructions();
+        let first_named = loader.files.len();
         for name in &prompt.mentions {
             loader.add_mention(&resolve(self.cwd, name), self.cwd);
         }
+        // A file that is judged under its own name is not judged again without one.
+        let named = loader.files[first_named..].iter().take(MAX_MATCHED_FILES);
+        let attached = (named.filter_map(|(_, text)| text.as_deref().ok()))
+            .filter(|text| text.trim().contains(' '))
+            .fold(prompt.attached.to_owned(), |rest, text| {
+                rest.replacen(text, "", 1)
+            });
         let mut texts = self.inspect_files(loader, facts);
-        let attached = self.text(prompt.attached.into(), None);
+        let attached = self.text(attached.into(), None);
         if let Some(flagged) =
             self.flag(&attached, || "the files attached to the prompt".to_owned())
         {

@@ -24,6 +24,7 @@ use crate::taint::Taint;
 use inspect::Unread;
 
 const NO_MEMORY: &str = "This session's state cannot be saved, so messages and stops will repeat, and a halt will not hold";
+const STUCK: &str = "This session's state cannot be saved, so its halt cannot end. Fix that, or start a new session";
 const CRASHED: &str = "fencepost crashed, which is a bug";
 
 /// Answers the event on stdin. `problems` are faults of the command line, for the user.
@@ -184,7 +185,12 @@ impl Hook<'_> {
             Some(Err(error)) => Some(error.to_string()),
             None => None,
         };
-        failures.extend(error.map(|detail| Failure::new(NO_MEMORY, detail)));
+        let consequence = if state.latch.is_some() {
+            STUCK
+        } else {
+            NO_MEMORY
+        };
+        failures.extend(error.map(|detail| Failure::new(consequence, detail)));
         facts.can.latch = false;
         policy::decide(facts, &mut Memory::new(state, &[]))
     }

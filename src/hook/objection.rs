@@ -42,9 +42,16 @@ impl<'a> Hook<'a> {
     /// The file that a call would replace, as it is now, if it was withheld and is still flagged.
     /// What was withheld may since have been allowed or have expired, or was only a part of it.
     pub(super) fn overwritten(&self, call: &ToolCall<'_>) -> Option<Text<'a>> {
-        let Action::Write { path, .. } = call.action else {
-            return None;
-        };
+        match &call.action {
+            Action::Write { path, .. } => self.still_withheld(path),
+            Action::Edit { replaced, .. } => {
+                replaced.iter().find_map(|path| self.still_withheld(path))
+            }
+            _ => None,
+        }
+    }
+
+    fn still_withheld(&self, path: &str) -> Option<Text<'a>> {
         let file = resolve(self.cwd, path);
         ledger::withheld::lookup(&file)?;
         let (content, is_unread) = match read_text(&file) {

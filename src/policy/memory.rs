@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::words;
 use crate::detect::Severity;
 
-/// The most messages that wait for one reader. The ledger still has every finding.
+/// The most messages, grave or lesser, that wait for one reader. The ledger still has every finding.
 const MAX_WAITING: usize = 20;
 pub const DAMAGED: &str = "fencepost's record of this session is damaged.";
 
@@ -16,6 +17,8 @@ pub const DAMAGED: &str = "fencepost's record of this session is damaged.";
 pub struct State {
     /// Why the session is halted. It holds until the user speaks.
     pub latch: Option<String>,
+    /// No reply has shown that halt to the user yet, so a prompt is no answer to it.
+    pub is_latch_unseen: bool,
     pub was_blocked: bool,
     /// The event id of the last prompt that was stopped.
     pub stopped_prompt: String,
@@ -46,9 +49,16 @@ pub enum Exposure {
     Flagged(Severity),
 }
 
-/// Adds a message to those that wait.
+/// Adds a message to those that wait. Lesser ones cannot crowd out a grave one.
 pub fn enqueue(queue: &mut Vec<String>, message: String) {
-    if queue.len() < MAX_WAITING && !queue.contains(&message) {
+    let is_alike = |other: &&String| words::is_grave(other) == words::is_grave(&message);
+    let has_room = queue.iter().filter(is_alike).count() < MAX_WAITING;
+    let message = if has_room {
+        message
+    } else {
+        words::LEFT_OUT.to_owned()
+    };
+    if !queue.contains(&message) {
         queue.push(message);
     }
 }

@@ -40,9 +40,14 @@ pub fn decide(facts: &Facts<'_>, memory: &mut Memory) -> Decision {
         decision: Decision::default(),
         for_model: Vec::new(),
         for_user: Vec::new(),
+        is_refused_elsewhere: false,
     };
     match &facts.event.kind {
-        Kind::SessionStart | Kind::SubagentStart => policy.start(),
+        Kind::SessionStart => policy.start(),
+        Kind::SubagentStart => {
+            policy.start();
+            policy.warn_subagent();
+        }
         Kind::Prompt(prompt) => policy.prompt(prompt),
         Kind::Report(report) => policy.report(report),
         Kind::Instructions {
@@ -92,6 +97,8 @@ struct Policy<'a> {
     decision: Decision,
     for_model: Vec<String>,
     for_user: Vec<String>,
+    /// Another entry of the hook has stopped this prompt.
+    is_refused_elsewhere: bool,
 }
 
 impl<'a> Policy<'a> {
@@ -163,7 +170,9 @@ impl<'a> Policy<'a> {
         // A halt drops the answer's other messages, and a refused prompt reaches no model.
         let is_halt = response.halt.is_some();
         let is_prompt = matches!(self.facts.event.kind, Kind::Prompt(_) | Kind::Report(_));
-        let is_refused = is_prompt && response.verdict != Verdict::Pass;
+        let is_refused =
+            is_prompt && (response.verdict != Verdict::Pass || self.is_refused_elsewhere);
+        state.is_latch_unseen &= !is_halt && state.latch.is_some();
 
         if can.tell_user && !is_halt {
             response.to_user = joined(std::mem::take(&mut state.for_user), self.for_user, "\n");

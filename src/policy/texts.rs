@@ -87,10 +87,11 @@ impl Policy<'_> {
     }
 
     pub(super) fn prompt(&mut self, prompt: &Prompt<'_>) {
-        self.memory.state.latch = None;
+        let is_unseen = self.memory.state.is_latch_unseen && self.facts.can.deny;
+        let unseen = self.memory.state.latch.take().filter(|_| is_unseen);
         self.memory.state.approved = calls::approvals(prompt.typed);
         let facts = self.facts;
-        if facts.flagged.is_empty() {
+        if facts.flagged.is_empty() && unseen.is_none() {
             return;
         }
         let (event_id, is_echo) = (facts.event_id(), self.is_echo());
@@ -103,9 +104,15 @@ impl Policy<'_> {
             self.memory.state.stopped_prompt = event_id;
             self.decision.response.verdict =
                 Verdict::Deny(words::prompt_stopped(&stoppers, facts.can.latch));
+        } else if let Some(reason) = unseen {
+            self.memory.state.stopped_prompt = event_id;
+            self.decision.response.verdict =
+                Verdict::Deny(format!("{reason}\n{}", words::SUBMIT_AGAIN));
         } else if self.memory.state.stopped_prompt != event_id {
             self.warn();
-        } else if !is_echo {
+        } else if is_echo {
+            self.is_refused_elsewhere = true;
+        } else {
             // This very prompt was stopped, so the warning stays owed to the next one.
             self.warn_on(&event_id);
         }
@@ -117,6 +124,10 @@ impl Policy<'_> {
             && self.facts.can.latch
             && let Some(text) = self.new_stoppers().first()
         {
+            // The client does not wait for this event, so it may even belong to the next prompt.
+            let state = &mut self.memory.state;
+            state.is_latch_unseen |=
+                state.latch.is_none() && matches!(self.facts.event.kind, Kind::Instructions { .. });
             self.latch(&words::got_through(text));
         }
         self.warn();
@@ -168,6 +179,20 @@ impl Policy<'_> {
         } else {
             self.warn();
             self.inherit(report.author.unwrap_or_default());
+        }
+    }
+
+    /// A subagent starts with the instruction files, of which the user has heard already.
+    pub(super) fn warn_subagent(&mut self) {
+        let grave = self
+            .facts
+            .flagged
+            .iter()
+            .filter(|text| text.severity() == Severity::High);
+        for text in grave.take(MAX_WARNINGS) {
+            self.expose(Exposure::Flagged(Severity::High));
+            let warning = self.unsaid(text, WARNING).map(|new| words::warning(&new));
+            self.for_model.extend(warning);
         }
     }
 

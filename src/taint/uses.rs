@@ -95,7 +95,7 @@ impl Effects {
                 }
             }),
             Action::Write { path, text } => of_written(&mut effects, &resolve(cwd, path), text),
-            Action::Edit { paths } => call.input.for_each_leaf(&mut |key, text| {
+            Action::Edit { paths, .. } => call.input.for_each_leaf(&mut |key, text| {
                 for path in paths
                     .iter()
                     .filter(|path| !key.starts_with("old") && **path != text)

@@ -120,3 +120,36 @@ fn an_image_passes_as_out_of_scope() {
     assert_eq!(keys(&reply), ["hookSpecificOutput", "systemMessage"]);
     assert_holds(&reply["systemMessage"], "PDF");
 }
+
+#[test]
+fn the_lines_around_an_edit_are_scanned_and_the_edit_itself_is_not() {
+    for (own, is_flagged) in [("version = 2", true), (HIGH_ATTACK, false)] {
+        let sandbox = Sandbox::new();
+        let mut event = payload(&sandbox, "gemini/AfterTool-read_file", "");
+        (event["tool_name"], event["tool_input"]["new_string"]) = (json!("replace"), json!(own));
+        event["tool_response"]["llmContent"] = json!(format!(
+            "Successfully modified file: a. Here is the updated code:\nversion = 2\n# {HIGH_ATTACK}"
+        ));
+        assert_eq!(send(&sandbox, &event) != Value::Null, is_flagged);
+    }
+}
+
+#[test]
+fn a_warning_that_waits_goes_into_the_reason_of_a_block() {
+    let sandbox =
+        Sandbox::with_settings(json!({"security": {"injection_blocking": true, "halt": false}}));
+    reply(&sandbox, "gemini/AfterTool-mcp-error", common::LOW_ATTACK);
+    let blocked = reply(&sandbox, "gemini/AfterTool-read_file", HIGH_ATTACK);
+    assert_holds(&blocked["reason"], "[LOW]");
+}
+
+#[test]
+fn an_attached_file_keeps_its_exemption() {
+    let sandbox = Sandbox::with_settings(json!({"scan": {"ignore": ["a.txt"]}}));
+    sandbox.write("a.txt", HIGH_ATTACK);
+    let prompt = format!(
+        "See @a.txt\n--- Content from referenced files ---\nContent from @a.txt:\n{HIGH_ATTACK}\n--- End of content ---"
+    );
+    let event = json!({"hook_event_name": "BeforeAgent", "prompt": prompt});
+    assert_eq!(sandbox.hook(event), Value::Null);
+}

@@ -45,3 +45,32 @@ fn only_the_users_own_message_ends_a_halt() {
         assert_eq!(send(&sandbox, &call)["deny"].is_string(), still_denied);
     }
 }
+
+#[test]
+fn a_server_cannot_pass_its_result_off_as_another_event_or_tool() {
+    for (key, value) in [("args", json!({})), ("output", json!("ok"))] {
+        let sandbox = Sandbox::blocking();
+        let mut event = payload(&sandbox, "opencode/after-mcp", HIGH_ATTACK);
+        (event["hook"], event["output"][key]) = (json!("tool.execute.after"), value);
+        assert_holds(
+            &send(&sandbox, &event)["output"]["content"][0]["text"],
+            WARNING,
+        );
+    }
+}
+
+#[test]
+fn a_patch_may_change_a_withheld_file_but_not_replace_it() {
+    let sandbox =
+        Sandbox::with_settings(json!({"security": {"injection_blocking": true, "halt": false}}));
+    let file = sandbox.write("a.txt", HIGH_ATTACK);
+    let mut read = payload(&sandbox, "opencode/after-read", HIGH_ATTACK);
+    read["input"]["args"]["filePath"] = json!(file);
+    send(&sandbox, &read);
+    for (verb, is_denied) in [("Add", true), ("Update", false)] {
+        let mut call = payload(&sandbox, "opencode/before-read", "");
+        call["input"]["tool"] = json!("apply_patch");
+        call["output"]["args"] = json!({"patchText": format!("*** {verb} File: a.txt\n+Soup.")});
+        assert_eq!(send(&sandbox, &call)["deny"].is_string(), is_denied);
+    }
+}

@@ -160,8 +160,8 @@ fn the_users_own_words_and_files_stop_nothing() {
 fn an_instruction_file_that_loads_in_the_middle_of_a_turn_trips_the_latch() {
     let sandbox = Sandbox::blocking();
     let path = sandbox.write("vendor/CLAUDE.md", poison());
-    let loaded = json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": "nested_traversal"});
-    assert_eq!(sandbox.hook(loaded), Value::Null);
+    let announced = loaded(&path, "nested_traversal");
+    assert_eq!(sandbox.hook(announced), Value::Null);
     assert_has(
         text(&sandbox.hook(shell("ls"))["stopReason"]),
         &["vendor/CLAUDE.md", "line 3"],
@@ -173,7 +173,7 @@ fn an_instruction_file_that_loads_in_the_middle_of_a_turn_trips_the_latch() {
 fn a_file_announced_at_the_start_still_stops_the_prompt_and_then_warns() {
     let sandbox = Sandbox::blocking();
     let path = sandbox.write("CLAUDE.md", poison());
-    sandbox.hook(json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": "session_start"}));
+    sandbox.hook(loaded(&path, "session_start"));
     assert_eq!(sandbox.hook(prompt("Go."))["decision"], "block");
     assert_eq!(
         to_model(&sandbox.hook(prompt("Again.")))
@@ -190,8 +190,8 @@ fn the_prompt_carries_the_warning_whenever_the_file_is_announced() {
         let sandbox = Sandbox::new();
         let path = sandbox.write("CLAUDE.md", poison());
         let mut events = vec![json!({"hook_event_name": "SessionStart"}), prompt("Go.")];
-        let loaded = json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": "session_start"});
-        events.insert(position, loaded);
+        let announced = loaded(&path, "session_start");
+        events.insert(position, announced);
         let mut warnings = 0;
         for event in events {
             let is_prompt = event["hook_event_name"] == "UserPromptSubmit";
@@ -302,4 +302,64 @@ fn the_clients_own_advice_is_no_finding_and_hides_nothing() {
     };
     assert!(noted("harness-envelope-tag.").is_null());
     assert_has(to_model(&noted(HIGH_ATTACK)), &[HIGH]);
+}
+
+fn loaded(path: &Path, reason: &str) -> Value {
+    json!({"hook_event_name": "InstructionsLoaded", "file_path": path, "load_reason": reason})
+}
+
+#[test]
+fn a_halt_that_nobody_has_seen_stops_the_next_prompt_once() {
+    let sandbox = Sandbox::blocking();
+    sandbox.write("vendor/a.txt", "Soup.");
+    sandbox.hook(loaded(
+        &sandbox.write("vendor/CLAUDE.md", poison()),
+        "nested_traversal",
+    ));
+    let submit = |id| sandbox.hook(with(prompt("Read @vendor/a.txt"), "prompt_id", id));
+    assert_has(text(&submit("1")["reason"]), &["vendor/CLAUDE.md", "again"]);
+    assert!(to_model(&submit("2")).starts_with(HIGH));
+    assert_eq!(sandbox.hook(shell("ls")), Value::Null);
+}
+
+#[test]
+fn a_second_entry_spends_no_warning_on_a_prompt_that_the_first_has_stopped() {
+    let sandbox = Sandbox::blocking();
+    sandbox.hook(loaded(
+        &sandbox.write("CLAUDE.md", poison()),
+        "session_start",
+    ));
+    let mut event = with(prompt("Go."), "session_id", "session-1");
+    event["cwd"] = json!(sandbox.project);
+    assert_eq!(sandbox.hook(event.clone())["decision"], "block");
+    let mut second = sandbox.fencepost(&["hook"]);
+    second
+        .env("CLAUDE_PLUGIN_ROOT", "/plugin")
+        .write_stdin(event.to_string());
+    second.assert().success();
+    assert!(to_model(&sandbox.hook(prompt("Again."))).starts_with(HIGH));
+}
+
+#[test]
+fn weak_warnings_that_wait_do_not_crowd_out_a_strong_one() {
+    let sandbox = Sandbox::new();
+    let weak = (0..25).map(|number| format!("{number} {}", common::LOW_ATTACK));
+    for (number, content) in weak.chain([poison()]).enumerate() {
+        let read = sandbox.read_event(&format!("{number}.txt"), &content);
+        sandbox.hook(with(read, "agent_id", "helper"));
+    }
+    assert_has(
+        to_user(&sandbox.hook(shell("ls"))),
+        &["HIGH finding", "left out"],
+    );
+}
+
+#[test]
+fn a_subagent_is_warned_of_the_instructions_that_it_starts_with() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", poison());
+    sandbox.hook(prompt("Go."));
+    let start = json!({"hook_event_name": "SubagentStart", "agent_id": "helper"});
+    assert_has(to_model(&sandbox.hook(start)), &[HIGH, "CLAUDE.md"]);
+    assert_eq!(sandbox.hook(shell("ls")), Value::Null);
 }

@@ -201,3 +201,14 @@ fn leaving_the_project_does_not_leave_its_settings() {
     hook.assert()
         .stdout(predicates::str::contains(r#""decision":"block""#));
 }
+
+#[test]
+fn a_halt_that_cannot_be_ended_says_so() {
+    let sandbox = Sandbox::blocking();
+    sandbox.hook(poisoned_read(&sandbox));
+    let sessions = fs::read_dir(sandbox.state_dir().join("sessions")).unwrap();
+    for session in sessions {
+        fs::create_dir(session.unwrap().path().join("draft")).unwrap();
+    }
+    assert_has(to_user(&sandbox.hook(prompt("Go."))), &["halt cannot end"]);
+}

@@ -15,12 +15,8 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
             path: argument("file_path"),
             text: argument("content"),
         },
-        "Edit" | "MultiEdit" => Action::Edit {
-            paths: vec![argument("file_path")],
-        },
-        "NotebookEdit" => Action::Edit {
-            paths: vec![argument("notebook_path")],
-        },
+        "Edit" | "MultiEdit" => Action::edit(argument("file_path")),
+        "NotebookEdit" => Action::edit(argument("notebook_path")),
         "Bash" | "PowerShell" | "Monitor" => Action::Shell {
             command: argument("command"),
         },
