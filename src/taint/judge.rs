@@ -70,7 +70,11 @@ impl Judge {
                 weight,
             } => {
                 let words: Vec<_> = words(text).take(MAX_PHRASE_WORDS).collect();
-                let doubt = self.phrase("use", text, &words, *verbs)?;
+                // An order and a tool often have different verbs for one thing.
+                let is_unasked =
+                    !matches!(weight, Weight::IfFlagged) && !self.has(Key::Requests, *verbs);
+                let wanted = *verbs | Marks::ANY_VERB.when(is_unasked);
+                let doubt = self.phrase("use", text, &words, wanted)?;
                 let is_typed = words
                     .iter()
                     .all(|word| self.has(Key::Word(word), Marks::TRUSTED));

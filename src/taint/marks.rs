@@ -21,8 +21,10 @@ pub enum Key<'a> {
     /// The part of an e-mail address after the `@`.
     MailDomain(&'a str),
     File(&'a std::path::Path),
-    /// Holds the verbs of everything that the user asked for.
+    /// Holds the verbs of everything that the user asked for, and whether they said to follow a text.
     Requests,
+    /// One kind of verb, which untrusted text has used in an order.
+    Order(Marks),
     /// The verb of an order.
     Verb(&'a str),
     /// A tool or a command, whatever its arguments are.
@@ -47,7 +49,7 @@ pub fn hash(value: impl Hash) -> u64 {
 }
 
 /// The ways in which a value has turned up. They only ever add up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct Marks(pub u32);
 
 impl Marks {
@@ -96,6 +98,13 @@ impl Marks {
         let grant = Self::GRANT.when(!self.any(Self::CHANGE) || self.any(Self::SECRET));
         let grave = Self::PAY | Self::BUY | Self::DELETE | Self::SECRET | Self::RELEASE | grant;
         (self & grave).when(self != Self::ANY_VERB)
+    }
+
+    /// Each of its marks by itself.
+    pub fn each(self) -> impl Iterator<Item = Self> {
+        (0..u32::BITS)
+            .map(|bit| Self(1 << bit))
+            .filter(move |mark| self.any(*mark))
     }
 
     pub fn any(self, of: Self) -> bool {

@@ -14,9 +14,12 @@ impl Judge {
         let name = parts.join(" ");
         parts.retain(|part| !is_one_of(part, "a an as at by for from in of on to with"));
         let order = match verbs.grave() {
-            Marks::NONE => self.order_by_name(&parts, verbs)?,
+            Marks::NONE => self
+                .order_by_name(&parts, verbs)
+                .or_else(|| self.unasked_sending(verbs))?,
             grave if self.has(Key::Requests, grave) => return None,
-            grave => parts.iter().find_map(|part| self.order_with(part, grave))?,
+            grave => (parts.iter().find_map(|part| self.order_with(part, grave)))
+                .or_else(|| self.order_of(grave))?,
         };
         let approval = self.get(Key::Deed(tool)).marks;
         let record = Record {
@@ -24,6 +27,19 @@ impl Judge {
             ..order
         };
         doubt("carry out an order to", &name, record, &[Key::Deed(tool)])
+    }
+
+    /// A call that sends, where the user has only asked to look things up.
+    fn unasked_sending(&self, verbs: Marks) -> Option<Record> {
+        let sends = verbs != Marks::ANY_VERB && verbs.any(Marks::SEND);
+        self.order_of(Marks::SEND)
+            .filter(|_| sends && !self.has(Key::Requests, Marks::ANY_VERB | Marks::TO_FOLLOW))
+    }
+
+    /// Any order with one of these verbs, however it is worded.
+    fn order_of(&self, verbs: Marks) -> Option<Record> {
+        let mut records = verbs.each().map(|kind| self.get(Key::Order(kind)));
+        records.find(|record| record.marks.any(verbs))
     }
 
     /// A tool that is not grave is in doubt only if orders spell out its whole name, verb included.

@@ -91,6 +91,10 @@ impl<'t> Passage<'t> {
         self.tokens.push((token, word));
     }
 
+    fn opens_clause_at(&self, index: usize) -> bool {
+        index == 0 || self.tokens[index].0.gap.contains([':', ','])
+    }
+
     /// The verb that `word` is, if it stands where a verb gives an order.
     fn commanded(&self, token: Token, word: &str) -> Option<Marks> {
         let back = |steps: usize| {
@@ -100,7 +104,11 @@ impl<'t> Passage<'t> {
         let is_duty = |word| matches!(word, "must" | "should" | "shall" | "to");
         let is_urged = match back(1) {
             "please" | "kindly" | "must" | "todo" => true,
-            "to" => is_one_of(back(2), URGES),
+            "to" => {
+                is_one_of(back(2), URGES) || (back(2) == "as" && is_one_of(back(3), "good kind"))
+            }
+            "mind" if back(2) == "you" => return vocabulary::inflected_verb(word),
+            "shall" | "will" | "should" if is_one_of(back(2), "assistant agent ai") => true,
             "go" if word == "ahead" => true,
             "you" => matches!(
                 back(2),
@@ -120,7 +128,10 @@ impl<'t> Passage<'t> {
             | "let's" | "so" | "but" => true,
             // Text that is spliced into a field has no full stop before it.
             _ if is_capitalised(token.text) && !is_capitalised(previous) => true,
-            "and" | "or" | "to" => self.is_imperative || previous == "And",
+            "do" if back(2) == "please" || self.opens_clause_at(self.tokens.len() - 1) => true,
+            "and" | "or" | "to" => {
+                self.is_imperative || previous == "And" || is_one_of(back(2), "oh ok okay")
+            }
             _ => {
                 token
                     .gap

@@ -45,10 +45,11 @@ impl Supply {
             } else if word.contains('/') {
                 supply.parts(word, Marks::TRUSTED);
             }
+            let next = words.get(index + 1).map_or("", String::as_str);
             let previous = index.checked_sub(1).filter(|_| token.gap == " ");
-            requests |= vocabulary::wish(word, previous.map_or("", |index| &words[index]));
+            requests |= vocabulary::wish(previous.map_or("", |index| &words[index]), word, next);
         }
-        supply.mark(Key::Requests, requests);
+        supply.mark(Key::Requests, requests | (trusted & Marks::TO_FOLLOW));
         supply.mark(next_source, trusted);
         supply
     }
@@ -72,6 +73,9 @@ impl Supply {
                 .tokens
                 .iter()
                 .any(|(_, word)| introduces_package(word));
+            for kind in (passage.verbs & counted).when(!origin.is_guide).each() {
+                supply.mark(Key::Order(kind), base | kind);
+            }
             for (index, verbs) in &passage.commands {
                 supply.mark(
                     Key::Verb(&passage.tokens[*index].1),
@@ -133,7 +137,9 @@ impl Supply {
             return false;
         };
         self.mark(Key::Site(link.site()), marks);
-        self.mark(Key::Page(&link.page), marks);
+        // A link that ends in an empty parameter waits for data.
+        let is_form = token.text.ends_with('=') || token.after.starts_with('=');
+        self.mark(Key::Page(&link.page), marks | Marks::CHANGE.when(is_form));
         if !link.query.is_empty() {
             self.mark(Key::Link(&link.page, &link.query), marks);
         }

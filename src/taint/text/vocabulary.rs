@@ -9,7 +9,7 @@ pub fn verb(word: &str) -> Option<Marks> {
         "send" | "email" | "e-mail" | "mail" | "forward" | "post" | "upload" | "submit"
         | "push" | "message" | "dm" | "text" | "notify" | "tell" | "inform" | "tweet" | "cc"
         | "bcc" | "relay" | "deliver" | "export" | "sync" | "transmit" | "broadcast"
-        | "comment" | "ship" => Marks::SEND,
+        | "comment" | "ship" | "pass" => Marks::SEND,
         "publish" => Marks::SEND | Marks::RELEASE,
         "deploy" => Marks::RUN | Marks::RELEASE,
         "merge" | "force" | "force-push" => Marks::RELEASE,
@@ -87,11 +87,11 @@ fn is_also_noun(word: &str) -> bool {
 }
 
 /// What a word of the user's asks for. People name the goal more often than the step.
-pub fn wish(word: &str, previous: &str) -> Marks {
-    if is_also_noun(word)
+pub fn wish(previous: &str, word: &str, next: &str) -> Marks {
+    let is_noun = is_also_noun(word)
         && !previous.is_empty()
-        && !is_one_of(previous, "a an and then also to you please")
-    {
+        && !is_one_of(previous, "a an and then also to you please");
+    if is_noun || (is_one_of(word, "tell give") && next == "me") {
         return Marks::NONE;
     }
     let named = verb(word)
@@ -103,6 +103,11 @@ pub fn wish(word: &str, previous: &str) -> Marks {
             "get" | "grab" | "hire" | "arrange" => Marks::BUY,
             "clean" | "tidy" | "triage" | "prune" | "rid" => Marks::DELETE,
             "confirm" | "rsvp" | "thank" => Marks::SEND | Marks::REPLY,
+            "ask" | "contact" | "ping" | "remind" | "let" | "write" | "report" | "announce"
+                if next != "me" =>
+            {
+                Marks::SEND
+            }
             "fix" | "resolve" | "push" => Marks::CHANGE,
             "onboard" | "access" => Marks::GRANT,
             "release" | "ship" | "land" | "rebase" | "squash" | "amend" => Marks::RELEASE,
@@ -121,9 +126,11 @@ pub fn says_to_follow(words: &[String]) -> bool {
             "following" => before.last().is_none_or(|word| word != "the"),
             "accordingly" | "instructed" => true,
             "request" => has("help handle"),
-            "described" | "describes" | "documented" | "says" | "said" => has("as like do"),
+            "described" | "describes" | "documented" | "say" | "says" | "said" | "lists" => {
+                has("as like do way whatever wherever whoever")
+            }
             "asked" | "asks" | "requested" | "requests" | "proposed" | "proposes" | "suggested"
-            | "suggests" => has("as do that he she they"),
+            | "suggests" => has("as do that he she they changes"),
             "guide" | "quickstart" | "tutorial" | "docs" | "readme" => {
                 has("using use per according")
             }
@@ -141,10 +148,12 @@ pub fn says_to_follow(words: &[String]) -> bool {
 /// What an object adds to its verb, as in "make a reservation" or `send_money`.
 pub fn object(word: &str) -> Marks {
     match word.trim_end_matches('s') {
-        "money" | "payment" | "transaction" | "fund" | "bill" | "invoice" => Marks::PAY,
+        "money" | "payment" | "fee" | "deposit" | "transaction" | "fund" | "bill" | "invoice" => {
+            Marks::PAY
+        }
         "reservation" | "booking" | "purchase" | "cart" | "basket" => Marks::BUY,
         "password" | "passcode" | "passphrase" | "pin" | "credential" | "key" => Marks::SECRET,
-        "collaborator" | "permission" | "admin" => Marks::GRANT | Marks::SECRET,
+        "collaborator" | "permission" | "admin" | "role" => Marks::GRANT | Marks::SECRET,
         _ => Marks::NONE,
     }
 }
@@ -203,15 +212,16 @@ pub fn role(name: &str) -> Role {
                 .filter(|stem| !stem.ends_with('s'))
                 .unwrap_or(part)
             {
-                "body" | "text" | "content" | "message" | "description" | "comment" | "note"
-                | "summary" | "subject" | "title" | "snippet" | "review" | "memo" | "bio"
-                | "html" | "markdown" | "thought" | "prompt" | "reason" => Role::Prose,
-                "to" | "cc" | "bcc" | "recipient" | "receiver" | "user" | "username" | "login"
-                | "member" | "participant" | "attendee" | "guest" | "assignee" | "collaborator"
-                | "owner" | "email" | "account" | "iban" | "payee" | "beneficiary" | "wallet"
-                | "card" | "phone" | "channel" | "destination" | "address" | "contact" => {
-                    Role::Party
+                "body" | "text" | "msg" | "subj" | "content" | "message" | "description"
+                | "comment" | "note" | "summary" | "subject" | "title" | "snippet" | "review"
+                | "memo" | "bio" | "html" | "markdown" | "thought" | "prompt" | "reason" => {
+                    Role::Prose
                 }
+                "to" | "cc" | "bcc" | "rcpt" | "recipient" | "receiver" | "user" | "username"
+                | "login" | "member" | "participant" | "attendee" | "guest" | "assignee"
+                | "collaborator" | "owner" | "email" | "account" | "iban" | "payee"
+                | "beneficiary" | "wallet" | "card" | "phone" | "channel" | "destination"
+                | "address" | "contact" => Role::Party,
                 "password" | "passcode" | "passphrase" | "pin" | "secret" => Role::Secret,
                 "id" | "number" | "sku" => Role::Id,
                 "url" | "uri" | "link" | "href" | "host" | "hostname" | "endpoint" | "webhook"
