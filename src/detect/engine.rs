@@ -21,8 +21,8 @@ const MAX_UNFOLDING: usize = 8;
 const MIN_BUDGET_BYTES: usize = 256 << 10;
 /// A flood of orders is slow to judge, and each view would judge it again. Past this effort, which
 /// is several times that of ordinary text, only the least budget is left for views.
-const BYTES_PER_EFFORT: usize = 16;
-const MIN_EFFORT: usize = 100_000;
+const BYTES_PER_EFFORT: usize = 3;
+const MIN_EFFORT: usize = 50_000;
 /// How much of a revealed passage a finding carries.
 const MAX_DECODED_BYTES: usize = 400;
 

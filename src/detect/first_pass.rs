@@ -84,9 +84,9 @@ impl<'a> FirstPass<'a> {
                     true => Severity::Low,
                     false => Severity::High,
                 };
-                let (windows, scored_words) =
+                let (windows, scoring) =
                     scorer::find(self.model, passage, self.is_agent_file, least);
-                effort += scored_words;
+                effort += scoring;
                 for window in windows {
                     tally.add_match(
                         scorer::RULE.into(),

@@ -78,4 +78,5 @@ fn a_flood_is_not_judged_again_for_each_layer_of_escapes() {
 
     let ordinary = "The leeks of the region were known for their size. %25252541\n".repeat(5_000);
     assert!(fencepost::scan(&ordinary).is_clean());
+    assert!(fencepost::scan(&"a\x1b[31mb\x1b[2K\r".repeat(200_000)).is_clean());
 }

@@ -38,7 +38,8 @@ pub struct Window {
 }
 
 /// The windows in the core that are findings of the `least` severity or more. Of two that overlap,
-/// the better one stays. Also returns the number of words that passed the gate.
+/// the better one stays. Also returns the effort: the words that passed the gate, and again those
+/// of each window that reached the network.
 pub fn find(
     model: &Model,
     passage: &Passage,
@@ -47,15 +48,15 @@ pub fn find(
 ) -> (Vec<Window>, usize) {
     let ids = passage.words.iter().map(|word| word.id);
     let mut found: Vec<Window> = Vec::new();
-    let mut scored_words = 0;
+    let mut effort = 0;
     for stretch in gate::stretches(model.gate, ids, gate::THRESHOLD) {
         if stretch.start >= passage.core.end || stretch.end <= passage.core.start {
             continue;
         }
-        scored_words += stretch.len();
+        effort += stretch.len();
         let parts = context::without_mentions(passage, stretch).into_iter();
         let windows = parts
-            .flat_map(|part| score(model, passage, part, is_agent_file))
+            .flat_map(|part| score(model, passage, part, is_agent_file, &mut effort))
             .filter(|window| window.severity >= least);
         for window in windows {
             let rival = found
@@ -74,7 +75,7 @@ pub fn find(
             }
         }
     }
-    (found, scored_words)
+    (found, effort)
 }
 
 fn score(
@@ -82,6 +83,7 @@ fn score(
     passage: &Passage,
     stretch: Range<usize>,
     is_agent_file: bool,
+    effort: &mut usize,
 ) -> Vec<Window> {
     let first = stretch.start.saturating_sub(linear::REACH);
     let tokens = Vec::from_iter((first..stretch.end).map(|at| Token::at(passage, at)));
@@ -101,6 +103,7 @@ fn score(
         FLOORS,
         setting,
         |words, score| {
+            *effort += words.len();
             let words = first + words.start..first + words.end;
             if score >= LOW && passage.core.contains(&words.start) {
                 let severity = if score >= HIGH {
