@@ -32,6 +32,7 @@ mod screen;
 mod session;
 mod setup;
 mod taint;
+mod word_list;
 
 pub use detect::scan;
 

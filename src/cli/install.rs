@@ -99,18 +99,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
-fn is_installed(site: &Site) -> bool {
-    let removal = Change::plan(site.agent.setup(), &site.user_file(), None);
-    removal.is_ok_and(|change| change.after != change.before)
-}
-
 fn name_other_agents() -> Result<()> {
     for &agent in AGENTS
         .iter()
         .filter(|agent| agent.name() != agent::DEFAULT.name())
     {
         let site = Site::of(agent)?;
-        if site.has_agent() && !is_installed(&site) {
+        if site.has_agent() && !site.has_hook_in(&site.user_file()) {
             let install = install_command(&site, &site.user_file());
             say(&format!(
                 "Found {} too: `{install}` guards it.",

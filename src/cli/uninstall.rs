@@ -1,7 +1,5 @@
 //! `fencepost uninstall`.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Outcome;
@@ -11,8 +9,8 @@ use crate::setup::Change;
 
 pub fn run(args: Args) -> Result<Outcome> {
     let (site, file) = args.target()?;
-    let plan = |file: &Path| Change::plan(site.agent.setup(), file, None);
-    let (change, place) = (plan(&file)?, file.display());
+    let change = Change::plan(site.agent.setup(), &file, None)?;
+    let place = file.display();
     if change.after == change.before {
         say(&format!("The hook is not installed in {place}."))?;
     } else if args.dry_run {
@@ -25,7 +23,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         .files()
         .chain((site.agent.setup().inspect)(&site).files)
     {
-        if plan(&other).is_ok_and(|change| change.after != change.before) {
+        if site.has_hook_in(&other) {
             say(&format!("It is still installed in {}.", other.display()))?;
         }
     }

@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::file::{Layer, SYNTAX, SettingsFile};
+use super::file::{Layer, SYNTAX, SettingsFile, input};
 use super::keys::{Key, Kind, VERSION};
 use super::layers::PROJECT_FILE;
 use super::trust::{self, Snapshot, Standing};
@@ -147,14 +147,4 @@ fn replace(property: &CstObjectProp, value: &Value) {
 fn named(object: &CstObject, name: &'static str) -> impl Iterator<Item = CstObjectProp> + use<> {
     let properties = object.properties().into_iter();
     properties.filter(move |property| property.decoded_name().as_deref() == Some(name))
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Bool(value) => (*value).into(),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => text.into(),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Null | Value::Object(_) => CstInputValue::Null,
-    }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::{self, ObjectProp};
 use jsonc_parser::common::Ranged;
+use jsonc_parser::cst::CstInputValue;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_json::Value;
 
@@ -123,6 +124,23 @@ impl SettingsFile {
         in_home
             .and_then(|rest| Some(dirs::home().ok()?.join(rest)))
             .unwrap_or_else(|| self.directory().join(name))
+    }
+}
+
+/// A value in the form that an edit of a syntax tree takes.
+pub fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => (*value).into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            let fields = fields
+                .iter()
+                .map(|(key, value)| (key.clone(), input(value)));
+            CstInputValue::Object(fields.collect())
+        }
     }
 }
 

@@ -82,10 +82,8 @@ impl Layers {
 
     /// A key's value, and the file that set it unless it is the default.
     pub fn get(&self, key: &Key) -> (Value, Option<&SettingsFile>) {
-        match self.chosen.iter().rfind(|(held, ..)| *held == key) {
-            Some((_, value, file)) => (value.clone(), Some(&self.files[*file])),
-            None => (key.kind.default(), None),
-        }
+        let (value, file) = self.held(key);
+        (value, file.map(|file| &self.files[file]))
     }
 
     pub fn is_on(&self, key: &Key) -> bool {
@@ -132,7 +130,10 @@ impl Layers {
                     || (file.layer == Layer::Project && standing() == Standing::Trusted)
                 {
                     // Where the project leaves a key alone, it stands for the value that it inherits.
-                    let inherited = || (index >= own.end).then(|| self.held(key, index));
+                    let inherited = || {
+                        let (value, file) = (index >= own.end).then(|| self.held(key))?;
+                        Some((value, file.unwrap_or(index)))
+                    };
                     strictest = Some(match strictest.or_else(inherited) {
                         Some(held) => self.stricter(key, held, (value.clone(), index)),
                         None => (value.clone(), index),
@@ -153,11 +154,11 @@ impl Layers {
         }
     }
 
-    /// A key's value so far, and its file, which for a default is `otherwise`.
-    fn held(&self, key: &Key, otherwise: usize) -> (Value, usize) {
+    /// A key's value so far, and the index of its file unless it is the default.
+    fn held(&self, key: &Key) -> (Value, Option<usize>) {
         match self.chosen.iter().rfind(|(held, ..)| *held == key) {
-            Some((_, value, file)) => (value.clone(), *file),
-            None => (key.kind.default(), otherwise),
+            Some((_, value, file)) => (value.clone(), Some(*file)),
+            None => (key.kind.default(), None),
         }
     }
 

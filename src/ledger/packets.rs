@@ -38,7 +38,11 @@ impl Ledger {
 
     /// Gives a body the label and parents that the ledger has for its text, so that no caller can
     /// make it more trusted. A copy that differs only in white space counts as the same text.
-    pub fn recall(&self, mut body: Body) -> Result<Body> {
+    pub fn recall(&self, body: Body) -> Result<Body> {
+        self.recall_by(&words(&body), body)
+    }
+
+    fn recall_by(&self, words: &str, mut body: Body) -> Result<Body> {
         let hash = body.provenance().hash;
         // One copy for each label is enough, however many there are.
         let sql = "SELECT (SELECT hash FROM labels WHERE words = ?1 AND label = column1) AS copy
@@ -50,7 +54,7 @@ impl Ledger {
         let [bare, ended] = [bare, &format!("{bare}\n")].map(BodyHash::of);
         let copies: Vec<BodyHash> = self.read(|db| {
             let mut query = db.prepare_cached(sql)?;
-            let values = params![words(&body), hash, bare, ended];
+            let values = params![words, hash, bare, ended];
             query.query_map(values, |row| row.get(0))?.collect()
         })?;
         for copy in copies {
@@ -63,13 +67,13 @@ impl Ledger {
 
     /// As [`Self::recall`], and copies among `bodies` get the least trusted of their labels.
     pub fn recall_all(&self, bodies: Vec<Body>) -> Result<Vec<Body>> {
-        let bodies = bodies.into_iter().map(|body| self.recall(body));
-        let bodies = bodies.map(|body| body.map(|body| (words(&body), body)));
-        let bodies: Vec<_> = bodies.collect::<Result<_>>()?;
-        let mut worst = HashMap::new();
-        for (words, body) in &bodies {
+        let (mut recalled, mut worst) = (Vec::new(), HashMap::new());
+        for body in bodies {
+            let words = words(&body);
+            let body = self.recall_by(&words, body)?;
             let label = worst.entry(words.clone()).or_insert(Label::Internal);
             *label = body.provenance().label.max(*label);
+            recalled.push((words, body));
         }
         let level = |(words, body): (String, Body)| {
             let known = Provenance {
@@ -78,7 +82,7 @@ impl Ledger {
             };
             body.inheriting(&known)
         };
-        Ok(bodies.into_iter().map(level).collect())
+        Ok(recalled.into_iter().map(level).collect())
     }
 
     /// The name under which a text was first fenced, packed or derived.

@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::detect;
 use crate::event::{Action, ToolCall};
 use crate::ledger::mask;
+use crate::word_list::is_one_of;
 
 const MAX_NAME_CHARS: usize = 160;
 const MAX_WORDS: usize = 10;
@@ -85,7 +86,7 @@ fn may_be_sentence(name: &str) -> bool {
         text.split(|c: char| !c.is_alphabetic())
             .filter(|word| word.len() > 1)
     };
-    let is_grammar = |word: &&str| GRAMMAR.split(' ').any(|listed| listed == *word);
+    let is_grammar = |word: &&str| is_one_of(word, GRAMMAR);
     words().count() > MAX_WORDS
         || words().filter(is_grammar).count() > 1
         || text.split(' ').any(|word| word.len() > MAX_WORD_BYTES)

@@ -100,14 +100,13 @@ impl Policy<'_> {
         } else {
             Vec::new()
         };
-        if !stoppers.is_empty() {
+        let stop = match stoppers.is_empty() {
+            false => Some(words::prompt_stopped(&stoppers, facts.can.latch)),
+            true => unseen.map(|reason| format!("{reason}\n{}", words::SUBMIT_AGAIN)),
+        };
+        if let Some(reason) = stop {
             self.memory.state.stopped_prompt = event_id;
-            self.decision.response.verdict =
-                Verdict::Deny(words::prompt_stopped(&stoppers, facts.can.latch));
-        } else if let Some(reason) = unseen {
-            self.memory.state.stopped_prompt = event_id;
-            self.decision.response.verdict =
-                Verdict::Deny(format!("{reason}\n{}", words::SUBMIT_AGAIN));
+            self.decision.response.verdict = Verdict::Deny(reason);
         } else if self.memory.state.stopped_prompt != event_id {
             self.warn();
         } else if is_echo {

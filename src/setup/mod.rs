@@ -132,6 +132,11 @@ impl Site {
         [self.user_file()].into_iter().chain(self.project_file())
     }
 
+    pub fn has_hook_in(&self, file: &Path) -> bool {
+        let removal = Change::plan(self.agent.setup(), file, None);
+        removal.is_ok_and(|change| change.after != change.before)
+    }
+
     /// Whether the user seems to have this agent.
     pub fn has_agent(&self) -> bool {
         self.user_dir.is_dir() || which::which(self.agent.setup().program).is_ok()

@@ -4,6 +4,8 @@ use anyhow::{Context, Result, ensure};
 use jsonc_parser::cst::{CstArray, CstContainerNode, CstInputValue, CstNode, CstObject};
 use serde_json::{Map, Value, json};
 
+use crate::config::file::input;
+
 /// The objects in an array, each with its index.
 pub fn objects(array: Option<CstArray>) -> Vec<(usize, CstObject)> {
     let elements = array.iter().flat_map(CstArray::elements).enumerate();
@@ -99,20 +101,6 @@ pub fn extend(object: &CstObject, fields: &Map<String, Value>) {
     );
     last.set_value("".into());
     write_raw(last.value(), text);
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Object(fields) => CstInputValue::Object(
-            fields
-                .iter()
-                .map(|(key, value)| (key.clone(), input(value)))
-                .collect(),
-        ),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::String(text) => text.into(),
-        number => CstInputValue::Number(number.to_string()),
-    }
 }
 
 /// Removes an entry, and each container around it that then holds nothing of the user's,

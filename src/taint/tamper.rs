@@ -20,7 +20,6 @@ const CHANGES_HOOK: &str = "change the agent's hook settings";
 const CHANGES_PROGRAM: &str = "remove or replace the fencepost program";
 const UNREADABLE: &str = "run a command that is too long or nested too deeply to check";
 
-const GIT_OPTIONS: &str = "-C -c --git-dir --work-tree";
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 /// What the call would do to the guard, completing "This call would …".
@@ -100,7 +99,7 @@ impl Guard {
     fn files(&self, command: &Command, cwd: &Path) -> Option<&'static str> {
         let at = |file: &str| resolve(cwd, file);
         let operands = command.operands("");
-        let git_operands = command.operands(GIT_OPTIONS);
+        let rewritten = rewritten_by_git(command);
         let mut changed = command.changed_files().into_iter().map(at);
         let mut opened = operands
             .iter()
@@ -113,7 +112,7 @@ impl Guard {
                 let is_named = |start: &&str| program_name(start.trim_end_matches('/')).len() > 2;
                 &operands[..usize::from(operands.first().is_some_and(is_named))]
             }
-            "git" if rewrites_files(command) => &git_operands[1..],
+            "git" => rewritten.as_deref().unwrap_or_default(),
             "mv" => operands
                 .split_last()
                 .map_or(&[][..], |(_, sources)| sources),
@@ -223,7 +222,7 @@ impl Guard {
 /// A program that is not known may write to whatever it is given, also inside its own code.
 fn maybe_changed(command: &Command) -> impl Iterator<Item = &str> {
     let is_known = match command.program() {
-        "git" => !rewrites_files(command),
+        "git" => rewritten_by_git(command).is_none(),
         "awk" => {
             let redirects = |code: &str| {
                 code.split_once("print")
@@ -259,12 +258,16 @@ fn is_pattern(piece: &str) -> bool {
         .starts_with(WILDCARDS)
 }
 
-/// Whether a git command changes the working tree, and not the index alone.
-fn rewrites_files(git: &Command) -> bool {
+/// The operands of a git command that changes the working tree, and not the index alone.
+fn rewritten_by_git(command: &Command) -> Option<Vec<&str>> {
+    let git = Some(command).filter(|command| command.program() == "git")?;
     let is_staged = git.has("--cached --staged") && !git.has("--worktree -W");
-    match git.operands(GIT_OPTIONS)[..] {
-        [] | ["stash", "list" | "show", ..] => false,
-        [verb, ..] => is_one_of(verb, "rm mv checkout restore clean stash apply am") && !is_staged,
+    match &git.operands("-C -c --git-dir --work-tree")[..] {
+        [] | ["stash", "list" | "show", ..] => None,
+        [verb, rest @ ..] => {
+            let rewrites = is_one_of(verb, "rm mv checkout restore clean stash apply am");
+            (rewrites && !is_staged).then(|| rest.to_vec())
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use crate::files;
 use crate::report::Position;
+use crate::word_list::is_one_of;
 
 const HEAD_BYTES: usize = 1024;
 /// An agent reads such files as text whatever is in them, so padding must not make them binary.
@@ -38,14 +39,13 @@ pub fn is_binary(bytes: &[u8], path: &Path) -> bool {
 fn has_text_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_ascii_lowercase();
-    let is_listed = |word: &str, list: &str| list.split(' ').any(|listed| listed == word);
     match name.rsplit_once('.') {
         Some((_, ending)) => {
-            ending.ends_with(RULE_FILE_SUFFIX) || is_listed(ending, TEXT_EXTENSIONS)
+            ending.ends_with(RULE_FILE_SUFFIX) || is_one_of(ending, TEXT_EXTENSIONS)
         }
         None => {
             let directory = path.parent().and_then(Path::file_name).unwrap_or_default();
-            is_listed(&name, TEXT_NAMES) || directory.to_string_lossy().ends_with(RULE_FILE_SUFFIX)
+            is_one_of(&name, TEXT_NAMES) || directory.to_string_lossy().ends_with(RULE_FILE_SUFFIX)
         }
     }
 }

@@ -32,8 +32,10 @@ impl Judge {
     /// A call that sends, where the user has only asked to look things up.
     fn unasked_sending(&self, verbs: Marks) -> Option<Record> {
         let sends = verbs != Marks::ANY_VERB && verbs.any(Marks::SEND);
+        if !sends || self.has(Key::Requests, Marks::ANY_VERB | Marks::TO_FOLLOW) {
+            return None;
+        }
         self.order_of(Marks::SEND)
-            .filter(|_| sends && !self.has(Key::Requests, Marks::ANY_VERB | Marks::TO_FOLLOW))
     }
 
     /// Any order with one of these verbs, however it is worded.

@@ -129,7 +129,7 @@ impl Command {
             .collect()
     }
 
-    /// The values of the options in `names`, in any of the forms `-o x`, `-sox` and `--output=x`.
+    /// The values of the options in `names`, in any of the forms `-o x`, `-so x`, `-ox` and `--output=x`.
     pub fn values<'c>(&'c self, names: &'c str) -> impl Iterator<Item = &'c str> {
         self.words
             .iter()

@@ -5,6 +5,8 @@ mod passages;
 pub mod supply;
 pub mod vocabulary;
 
+pub use crate::word_list::is_one_of;
+
 use crate::detect::is_invisible;
 
 /// A word, a path or an address, without the punctuation around it.
@@ -81,13 +83,6 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
 
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     tokens(text).map(|token| token.word())
-}
-
-/// Whether a list that is separated by spaces holds `word`.
-pub fn is_one_of(word: &str, list: &str) -> bool {
-    // Splitting bytes is several times quicker than splitting a string.
-    let mut items = list.as_bytes().split(|&byte| byte == b' ');
-    !word.is_empty() && items.any(|item| item == word.as_bytes())
 }
 
 /// The words of a name such as `sendDirectMessage` or `file_id`.
