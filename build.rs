@@ -6,8 +6,6 @@ mod fold;
 mod grammar;
 #[path = "build/lexicon.rs"]
 mod lexicon;
-#[path = "build/link.rs"]
-mod link;
 #[path = "build/pattern_set.rs"]
 mod pattern_set;
 #[path = "build/program.rs"]
@@ -53,7 +51,7 @@ fn main() -> Result<()> {
     fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
     fs::write(out.join("phrases.rs"), program.tables())?;
     fs::write(out.join("rules.rs"), set.rule_table())?;
-    link::statically(&out)
+    Ok(())
 }
 
 /// The source of a static array.

@@ -5,6 +5,8 @@
 //! - [`scan`] finds injected instructions in a text, and [`detect`] has its types.
 //! - [`boundary`] quotes untrusted text so that it cannot forge its own end or label.
 //!
+//! With `default-features = false` it is built alone, without SQLite or the command line.
+//!
 //! ```
 //! use fencepost::detect::Severity;
 //!
@@ -14,27 +16,48 @@
 //! ```
 
 pub mod boundary;
-#[doc(hidden)]
-pub mod cli;
 pub mod detect;
-
-mod agent;
-mod config;
-mod dirs;
-mod display;
-mod event;
-mod files;
-mod hook;
-mod ledger;
-mod policy;
-mod report;
-mod screen;
-mod session;
-mod setup;
-mod taint;
-mod word_list;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod effects;
 
 pub use detect::scan;
+
+#[cfg(feature = "cli")]
+mod agent;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod config;
+#[cfg(feature = "cli")]
+mod dirs;
+#[cfg(feature = "cli")]
+mod display;
+#[cfg(feature = "cli")]
+mod event;
+#[cfg(feature = "cli")]
+mod files;
+#[cfg(feature = "cli")]
+mod hook;
+#[cfg(feature = "cli")]
+mod mask;
+#[cfg(feature = "cli")]
+mod policy;
+#[cfg(feature = "cli")]
+mod report;
+#[cfg(feature = "cli")]
+mod scan;
+#[cfg(feature = "cli")]
+mod scanner;
+#[cfg(feature = "cli")]
+mod setup;
+#[cfg(feature = "cli")]
+mod state;
+#[cfg(feature = "cli")]
+mod taint;
+#[cfg(feature = "cli")]
+mod word_list;
 
 #[cfg(fuzzing)]
 pub use agent::fuzz_payload;

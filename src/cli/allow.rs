@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 
 use super::{Outcome, log, show, terminal};
 use crate::boundary::BodyHash;
-use crate::ledger::{self, Entry, Ledger, UNSCANNED};
 use crate::report::{note, stdout};
+use crate::state::ledger::{self, Entry, Ledger, UNSCANNED};
 
 #[derive(clap::Args)]
 pub struct Args {

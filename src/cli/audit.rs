@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::Outcome;
 use super::pack::input;
 use crate::boundary::Region;
-use crate::ledger::Ledger;
 use crate::report::{note, stdout};
+use crate::state::ledger::Ledger;
 
 #[derive(clap::Args)]
 pub struct Args {

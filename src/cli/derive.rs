@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use super::Outcome;
 use super::pack::input;
 use crate::boundary::{Body, Provenance};
-use crate::ledger::Ledger;
 use crate::report::stdout;
+use crate::state::ledger::Ledger;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,11 +8,12 @@ use crate::agent::{self, AGENTS, Agent};
 use crate::config::Settings;
 use crate::config::keys::KEYS;
 use crate::config::layers::Layers;
-use crate::ledger::Ledger;
-use crate::screen::Screen;
+use crate::dirs;
+use crate::scanner::ConfiguredScanner;
 use crate::setup::Site;
 use crate::setup::doctor::{Check, examine, install_command};
-use crate::{dirs, session};
+use crate::state::ledger::Ledger;
+use crate::state::session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,9 +80,9 @@ fn settings() -> Result<Vec<Check>> {
                 false => Err(problem.to_string()),
             }),
     );
-    let screen = Screen::new(&settings);
-    screen.load_all();
-    checks.extend(screen.problems().into_iter().map(Err));
+    let scanner = ConfiguredScanner::new(&settings);
+    scanner.load_all();
+    checks.extend(scanner.problems().into_iter().map(Err));
     Ok(checks)
 }
 

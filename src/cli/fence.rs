@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Outcome;
 use super::pack::{self, input};
 use crate::boundary::{self, Label};
-use crate::ledger::Ledger;
+use crate::state::ledger::Ledger;
 
 #[derive(clap::Args)]
 pub struct Args {

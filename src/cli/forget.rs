@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use super::Outcome;
-use crate::ledger::Ledger;
 use crate::report::stdout;
+use crate::state::ledger::Ledger;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,8 +7,8 @@ use clap_mangen::Man;
 
 use super::{Command, Outcome};
 use crate::report::stdout;
-use crate::screen::Screen;
-use crate::screen::catalog::Catalog;
+use crate::scanner::ConfiguredScanner;
+use crate::scanner::catalog::Catalog;
 use crate::{boundary, config, report};
 
 #[derive(clap::Args)]
@@ -44,7 +44,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Artifact::Man => man_page(&mut out)?,
         Artifact::ConfigSchema => writeln!(out, "{:#}", config::schema())?,
         Artifact::PacketSchema => out.extend(boundary::PACKET_SCHEMA.as_bytes()),
-        Artifact::Rules => report::rules::reference(&mut out, &Catalog::new(&Screen::default()))?,
+        Artifact::Rules => {
+            report::rules::reference(&mut out, &Catalog::new(&ConfiguredScanner::default()))?
+        }
     }
     stdout().write_all(&out)?;
     Ok(Outcome::Success)

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use crate::detect::Severity;
-use crate::ledger::{self, Action, Entry, Ledger};
 use crate::report::{note, stdout, warn};
-use crate::{config, detect, display, session};
+use crate::state::ledger::{self, Action, Entry, Ledger};
+use crate::state::session;
+use crate::{config, detect, display};
 
 const JSON_VERSION: u32 = 1;
 const MAX_NAME_CHARS: usize = 200;

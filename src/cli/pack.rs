@@ -12,8 +12,8 @@ use super::{Outcome, log};
 use crate::boundary::{self, Instructions, Label, Packet};
 use crate::display;
 use crate::files::MAX_INPUT_BYTES;
-use crate::ledger::Ledger;
 use crate::report::{stdout, warn};
+use crate::state::ledger::Ledger;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,8 +11,8 @@ use crate::config::{self, Settings};
 use crate::detect::{CustomRule, CustomRules, RuleError, Scanner};
 use crate::display;
 use crate::report::{self, counted, stdout, warn};
-use crate::screen::catalog::Catalog;
-use crate::screen::{self, Screen};
+use crate::scanner::catalog::Catalog;
+use crate::scanner::{self, ConfiguredScanner};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,8 +41,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     match args.action {
         Action::List => report::rules::list(out, &Catalog::new(&configured()?))?,
         Action::Explain { id } => {
-            let screen = configured()?;
-            let catalog = Catalog::new(&screen);
+            let scanner = configured()?;
+            let catalog = Catalog::new(&scanner);
             let rule = catalog.get(&id).with_context(|| {
                 format!("there is no rule `{id}`; `fencepost rules list` names them all")
             })?;
@@ -53,30 +53,30 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
-fn configured() -> Result<Screen> {
+fn configured() -> Result<ConfiguredScanner> {
     let (settings, problems) = config::load(&[&current_dir()?]);
     problems.iter().for_each(warn);
     Ok(checked_screen(&settings))
 }
 
 /// Loads all that the settings name, and warns of what is missing or faulty.
-pub(super) fn checked_screen(settings: &Settings) -> Screen {
-    let screen = Screen::new(settings);
-    screen.load_all();
-    screen.problems().iter().for_each(warn);
-    let catalog = Catalog::new(&screen);
+pub(super) fn checked_screen(settings: &Settings) -> ConfiguredScanner {
+    let scanner = ConfiguredScanner::new(settings);
+    scanner.load_all();
+    scanner.problems().iter().for_each(warn);
+    let catalog = Catalog::new(&scanner);
     let ids = settings.disabled_rules.iter();
     for id in ids.filter(|id| catalog.get(id).is_none()) {
         warn(format_args!(
             "rules.disabled names `{id}`, which is no rule"
         ));
     }
-    screen
+    scanner
 }
 
 fn check(out: &mut impl Write, file: &Path) -> Result<Outcome> {
     let mut custom = CustomRules::default();
-    screen::add_rule_file(&mut custom, file)?;
+    scanner::add_rule_file(&mut custom, file)?;
     custom.prepare_for_batch();
     let mut errors = custom.errors();
     let scanner = Scanner {

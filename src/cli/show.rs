@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use super::Outcome;
 use crate::boundary::BodyHash;
 use crate::display;
-use crate::ledger::{self, Entry, Evidence, Ledger, UNSCANNED};
 use crate::report::stdout;
+use crate::state::ledger::{self, Entry, Evidence, Ledger, UNSCANNED};
 
 const MAX_SHOWN_FINDINGS: usize = 20;
 const MAX_SHOWN_RECORDS: usize = 5;

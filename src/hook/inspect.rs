@@ -10,7 +10,8 @@ use crate::boundary::{self, Body, BodyHash, Label};
 use crate::detect::{LineCounter, Report};
 use crate::event::{Action, Kind, Output, Prompt, ToolCall};
 use crate::policy::{self, Facts, Flagged, Hit, Objection};
-use crate::{ledger, screen};
+use crate::scanner;
+use crate::state::ledger;
 
 pub const REPORT: &str = "a background task's report";
 /// The most named files that are looked for in the text attached to a prompt.
@@ -104,7 +105,7 @@ impl<'a> Hook<'a> {
                 texts.push(text);
             }
         }
-        facts.problems.extend(self.screen.problems());
+        facts.problems.extend(self.scanner.problems());
         texts
     }
 
@@ -257,7 +258,7 @@ impl<'a> Hook<'a> {
     fn scan(&self, text: &str, name: Option<&str>, whole: Option<&Path>) -> Report {
         let mut report = self
             .ledger
-            .scan_as_read(text, whole, |view| self.screen.scan(view, name));
+            .scan_as_read(text, whole, |view| self.scanner.scan(view, name));
 
         report
             .findings
@@ -274,7 +275,7 @@ impl<'a> Hook<'a> {
         }
         let mut lines = LineCounter::new(&text.content);
         let hits = text.report.findings.iter().map(|finding| Hit {
-            rule: screen::model_safe_name(&finding.rule),
+            rule: scanner::model_safe_name(&finding.rule),
             severity: finding.severity,
             line: text.skipped_lines + lines.line_at(finding.span.start),
             fingerprint: finding.fingerprint,

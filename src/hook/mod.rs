@@ -16,10 +16,10 @@ use std::path::{Path, PathBuf};
 use crate::agent::{self, Agent};
 use crate::config::{self, Settings};
 use crate::event::{Document, Event, Fault, Json, Kind, Report, Response};
-use crate::ledger::Ledger;
 use crate::policy::{self, Decision, Facts, Failure, Memory};
-use crate::screen::Screen;
-use crate::session::Session;
+use crate::scanner::ConfiguredScanner;
+use crate::state::ledger::Ledger;
+use crate::state::session::Session;
 use crate::taint::Taint;
 use inspect::Unread;
 
@@ -110,7 +110,7 @@ fn answer(
         event: &event,
         cwd: &cwd,
         roots: &roots,
-        screen: Screen::new(&settings),
+        scanner: ConfiguredScanner::new(&settings),
         ledger: Ledger::default(),
         taint: directory.map(|directory| Taint::new(directory, settings.taint)),
         session,
@@ -132,7 +132,7 @@ struct Hook<'a> {
     /// The directories from which settings and instruction files are looked for, upward.
     roots: &'a [&'a Path],
     settings: &'a Settings,
-    screen: Screen,
+    scanner: ConfiguredScanner,
     ledger: Ledger,
     /// `None` for a payload that names no session.
     session: Option<io::Result<Session>>,

@@ -10,7 +10,8 @@ use crate::config::TaintMode;
 use crate::detect::Severity;
 use crate::event::{Action, ToolCall};
 use crate::policy::Objection;
-use crate::{display, ledger, taint};
+use crate::state::ledger;
+use crate::{display, taint};
 
 impl<'a> Hook<'a> {
     pub(super) fn objection(

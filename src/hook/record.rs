@@ -7,9 +7,9 @@ use super::inspect::{REPORT, Text};
 use super::instructions::resolve;
 use crate::boundary::BodyHash;
 use crate::event::{Action, Kind, Output, Verdict};
-use crate::ledger::{self, Record, Source, withheld};
 use crate::policy::{self, Decision, Facts, Failure};
-use crate::session;
+use crate::state::ledger::{self, Record, Source, withheld};
+use crate::state::session;
 use crate::taint::Taint;
 
 const UNGUARDED: &str = "The file is not guarded against being overwritten";

@@ -6,7 +6,7 @@ use super::{Objection, Policy, words};
 use crate::boundary::BodyHash;
 use crate::config::TaintMode;
 use crate::event::{Action, ToolCall, Verdict};
-use crate::ledger::Action::Stopped;
+use crate::state::ledger::Action::Stopped;
 
 impl Policy<'_> {
     pub(super) fn before_tool(&mut self, call: &ToolCall<'_>) {

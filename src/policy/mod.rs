@@ -15,7 +15,7 @@ pub use memory::{Memory, State};
 pub use source::{name_file, name_tool};
 
 use crate::event::{Abilities, Kind, Response, Verdict};
-use crate::ledger::Action;
+use crate::state::ledger::Action;
 use crate::{boundary, display};
 use memory::{DAMAGED, enqueue};
 

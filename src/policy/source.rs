@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::detect;
 use crate::event::{Action, ToolCall};
-use crate::ledger::mask;
+use crate::mask;
 use crate::word_list::is_one_of;
 
 const MAX_NAME_CHARS: usize = 160;

@@ -7,7 +7,7 @@ use super::memory::{Exposure, enqueue};
 use super::{Flagged, Policy, calls, words};
 use crate::detect::Severity;
 use crate::event::{Action, Kind, Prompt, Report, ToolCall, Verdict};
-use crate::ledger::Action::{Stopped, Warned, Withheld};
+use crate::state::ledger::Action::{Stopped, Warned, Withheld};
 
 /// The most texts that one event names, the worst first.
 const MAX_WARNINGS: usize = 10;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::display::{one_line, visible};
-use crate::screen::catalog::{Catalog, RuleInfo};
+use crate::scanner::catalog::{Catalog, RuleInfo};
 
 const MAX_CHARS: usize = 1000;
 

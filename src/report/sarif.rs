@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Failure, Located, Survey};
 use crate::detect::Severity;
-use crate::screen::catalog::{Catalog, RuleInfo};
+use crate::scanner::catalog::{Catalog, RuleInfo};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use super::{Located, Skip, Survey, counted};
 use crate::detect::Severity;
 use crate::display::one_line;
-use crate::screen::catalog::Catalog;
+use crate::scanner::catalog::Catalog;
 
 const MAX_PATH_CHARS: usize = 4096;
 const MAX_NOTE_CHARS: usize = 500;

@@ -11,9 +11,9 @@ use crate::boundary::{BEGIN_BANNER, Body, BodyHash, Flag, Label, Provenance};
 use crate::cli::config::current_dir;
 use crate::cli::log;
 use crate::detect::{LineCounter, Report, Severity};
-use crate::ledger::{Ledger, UNSCANNED};
 use crate::report::warn;
-use crate::screen::{self, Screen};
+use crate::scanner::{self, ConfiguredScanner};
+use crate::state::ledger::{Ledger, UNSCANNED};
 use crate::{config, files};
 
 pub const STDIN: &str = "-";
@@ -108,10 +108,10 @@ pub fn name(file: &Path) -> String {
 /// One body for each chunk, with its findings and with no more trust than the ledger gives it.
 pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Result<Vec<Body>> {
     let (settings, problems) = config::load(&[&current_dir()?]);
-    let screen = Screen::new(&settings);
+    let scanner = ConfiguredScanner::new(&settings);
     let (mut bodies, mut claims) = (Vec::new(), Vec::new());
     for chunk in chunks {
-        let scan = |text: &str| screen.scan(text, chunk.path.as_deref());
+        let scan = |text: &str| scanner.scan(text, chunk.path.as_deref());
         let flags = flags(&chunk.text, &ledger.scan_as_read(&chunk.text, None, scan));
         let claimed = chunk.label.unwrap_or(default_label);
         let mut body = Body::new(chunk.text, chunk.source.unwrap_or_default(), claimed);
@@ -132,7 +132,7 @@ pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Resu
         }
     }
     problems.iter().for_each(warn);
-    screen.problems().iter().for_each(warn);
+    scanner.problems().iter().for_each(warn);
     Ok(bodies)
 }
 
@@ -147,7 +147,7 @@ pub fn parent(ledger: &Ledger, hash: BodyHash) -> Result<Provenance> {
 
 fn flags(text: &str, report: &Report) -> Vec<Flag> {
     let found = report.findings.iter().map(|finding| {
-        let rule = screen::model_safe_name(&finding.rule);
+        let rule = scanner::model_safe_name(&finding.rule);
         (rule, finding.severity, finding.span.clone())
     });
     let unscanned = (report.incomplete).map(|_| (UNSCANNED, Severity::High, 0..text.len()));

@@ -7,7 +7,7 @@ use crate::taint::text::is_one_of;
 const RUNS_COMMAND: &str = "run a fencepost command that is meant for you";
 /// Programs that start one which their arguments name.
 const LAUNCHERS: &str = "npx bunx pnpx uvx strace ltrace valgrind gdb lldb perf hyperfine parallel chroot unshare \
-    tmux screen ssh expect osascript";
+    tmux scanner ssh expect osascript";
 
 pub fn own_command(command: &Command) -> Option<&'static str> {
     let program = command.program();

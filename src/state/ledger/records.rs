@@ -6,9 +6,10 @@ use std::str::FromStr;
 use rusqlite::types::Type;
 use rusqlite::{Connection, Row, params};
 
-use super::{Evidence, Ledger, Result, evidence, mask, now};
+use super::{Evidence, Ledger, Result, evidence, now};
 use crate::boundary::BodyHash;
 use crate::detect::Finding;
+use crate::mask;
 
 /// One flagged output, as the hook hands it over.
 pub struct Record<'a> {

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Record, mask};
+use super::Record;
 use crate::detect::{Fingerprint, LineCounter, Severity};
+use crate::mask;
 
 /// Stands in for a rule's id when a text could not be scanned.
 pub const UNSCANNED: &str = "not-scanned";

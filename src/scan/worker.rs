@@ -12,17 +12,17 @@ use super::content::{self, Reading};
 use super::walk::Entry;
 use crate::detect::{Finding, LineCounter};
 use crate::files;
-use crate::ledger::{self, Ledger};
 use crate::report::{Excerpt, Located, Skip, Survey};
-use crate::screen::Screen;
-use crate::screen::switches::{self, SettingsFile};
+use crate::scanner::ConfiguredScanner;
+use crate::scanner::switches::{self, SettingsFile};
+use crate::state::ledger::{self, Ledger};
 
 const STDIN_NAME: &str = "<stdin>";
 
-pub fn scan_files(screen: &Screen, files: &[Entry], progress: &ProgressBar) -> Survey {
+pub fn scan_files(scanner: &ConfiguredScanner, files: &[Entry], progress: &ProgressBar) -> Survey {
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut worker = Worker::new(screen);
+        let mut worker = Worker::new(scanner);
         while let Some(file) = files.get(next.fetch_add(1, Relaxed)) {
             worker.scan(file.name(), Some(&file.absolute), read(&file.absolute));
             progress.inc(1);
@@ -43,8 +43,8 @@ pub fn scan_files(screen: &Screen, files: &[Entry], progress: &ProgressBar) -> S
     })
 }
 
-pub fn scan_stdin(screen: &Screen) -> Survey {
-    let mut worker = Worker::new(screen);
+pub fn scan_stdin(scanner: &ConfiguredScanner) -> Survey {
+    let mut worker = Worker::new(scanner);
     let bytes = files::read_stream(io::stdin().lock(), files::MAX_INPUT_BYTES);
     worker.scan(STDIN_NAME.to_owned(), None, bytes);
     worker.survey
@@ -64,15 +64,15 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 struct Worker<'s> {
-    screen: &'s Screen,
+    scanner: &'s ConfiguredScanner,
     ledger: Ledger,
     survey: Survey,
 }
 
 impl<'s> Worker<'s> {
-    fn new(screen: &'s Screen) -> Self {
+    fn new(scanner: &'s ConfiguredScanner) -> Self {
         Self {
-            screen,
+            scanner,
             ledger: Ledger::default(),
             survey: Survey::default(),
         }
@@ -112,7 +112,7 @@ impl<'s> Worker<'s> {
 
     fn find(&mut self, name: &str, path: Option<&Path>, text: &str) -> Vec<Finding> {
         let path = path.map(Path::to_string_lossy);
-        let scan = |view: &str| self.screen.scanner().scan(view, path.as_deref());
+        let scan = |view: &str| self.scanner.scanner().scan(view, path.as_deref());
         let report = self.ledger.scan_as_read(text, None, scan);
         let is_allowed = || self.ledger.allows(ledger::unscanned_fingerprint(text));
         if let Some(limit) = report.incomplete.filter(|_| !is_allowed()) {
@@ -123,7 +123,7 @@ impl<'s> Worker<'s> {
     }
 
     fn switches(&mut self, name: &str, file: &SettingsFile, text: &str) -> Vec<Finding> {
-        if self.screen.disables(switches::RULE.id) {
+        if self.scanner.disables(switches::RULE.id) {
             return Vec::new();
         }
         file.check(text).unwrap_or_else(|offset| {

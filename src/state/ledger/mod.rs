@@ -8,7 +8,6 @@ mod allowances;
 mod database;
 mod error;
 mod evidence;
-pub mod mask;
 mod own_output;
 mod packets;
 mod records;

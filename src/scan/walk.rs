@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::git;
 use crate::report::{Skip, Survey, warn};
-use crate::screen::{Globs, Screen, switches};
+use crate::scanner::{ConfiguredScanner, Globs, switches};
 
 /// A file or directory, by two names.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Entry {
 
 pub struct Walk<'a> {
     pub roots: &'a [Entry],
-    pub screen: &'a Screen,
+    pub scanner: &'a ConfiguredScanner,
     pub excluded: &'a Globs,
     pub asks_git: bool,
 }
@@ -193,7 +193,7 @@ impl Walk<'_> {
         if self.excluded.matches(&path) {
             return Some(Skip::Excluded);
         }
-        self.screen.ignores(&path).then_some(Skip::ScanIgnore)
+        self.scanner.ignores(&path).then_some(Skip::ScanIgnore)
     }
 }
 

@@ -8,8 +8,9 @@ use std::collections::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 use sha2::{Digest, Sha256};
 
-use super::{Ledger, Result, mask};
+use super::{Ledger, Result};
 use crate::boundary::{self, Body, BodyHash, Label, Mismatch, Packet, Parsed, Provenance};
+use crate::mask;
 
 /// An audit that ran to its end.
 pub type Verdict<T> = std::result::Result<T, Mismatch>;

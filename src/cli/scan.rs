@@ -1,10 +1,5 @@
 //! `fencepost scan`: the hook's engine, over files, trees and stdin.
 
-mod content;
-mod git;
-mod walk;
-mod worker;
-
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -16,10 +11,11 @@ use super::config::current_dir;
 use crate::config::{self, Ignore};
 use crate::detect::Severity;
 use crate::files;
-use crate::ledger::Ledger;
 use crate::report::{self, Failure, Lenient, Survey, counted, note, warn};
-use crate::screen::catalog::Catalog;
-use crate::screen::{Globs, Screen, baseline};
+use crate::scan::{walk, worker};
+use crate::scanner::catalog::Catalog;
+use crate::scanner::{ConfiguredScanner, Globs, baseline};
+use crate::state::ledger::Ledger;
 use walk::{Entry, Walk};
 
 #[derive(clap::Args)]
@@ -79,27 +75,27 @@ pub fn run(args: Args) -> Result<Outcome> {
     let directories = roots.iter().map(|root| &*root.absolute);
     let directories: Vec<_> = directories.filter(|root| root.is_dir()).collect();
     let bases = [&[here.as_path()], &*directories].concat();
-    let screen = screen(&args, &bases, &mut survey);
+    let scanner = scanner(&args, &bases, &mut survey);
 
     let walk = Walk {
         roots: &roots,
-        screen: &screen,
+        scanner: &scanner,
         excluded: &excluded(&args.exclude, &bases)?,
         asks_git: !args.no_ignore,
     };
     let (files, rest) = walk.run();
     survey.merge(rest);
     let progress = progress_bar(files.len())?;
-    survey.merge(worker::scan_files(&screen, &files, &progress));
+    survey.merge(worker::scan_files(&scanner, &files, &progress));
     progress.finish_and_clear();
     if args.paths.iter().any(|path| path == Path::new("-")) {
-        survey.merge(worker::scan_stdin(&screen));
+        survey.merge(worker::scan_stdin(&scanner));
     }
     survey.sort();
 
     match &args.write_baseline {
         Some(path) => write_baseline(path, &survey, args.verbose),
-        None => conclude(&args, survey, &screen),
+        None => conclude(&args, survey, &scanner),
     }
 }
 
@@ -120,7 +116,7 @@ fn roots(args: &Args, here: &Path, survey: &mut Survey) -> Vec<Entry> {
     roots
 }
 
-fn screen(args: &Args, directories: &[&Path], survey: &mut Survey) -> Screen {
+fn scanner(args: &Args, directories: &[&Path], survey: &mut Survey) -> ConfiguredScanner {
     let (mut settings, problems) = config::load(directories);
     for path in &args.rules {
         let is_same = |known: &PathBuf| known.canonicalize().ok() == path.canonicalize().ok();
@@ -131,8 +127,8 @@ fn screen(args: &Args, directories: &[&Path], survey: &mut Survey) -> Screen {
         Some(_) => None,
         None => args.baseline.clone().or(settings.baseline),
     };
-    let screen = Screen::new(&settings);
-    screen.load_all();
+    let scanner = ConfiguredScanner::new(&settings);
+    scanner.load_all();
 
     // Rewritten under fewer rules, a baseline would lose what only those rules find.
     let is_rewriting = args
@@ -144,11 +140,11 @@ fn screen(args: &Args, directories: &[&Path], survey: &mut Survey) -> Screen {
         .partition(|problem| problem.needs_trust && !is_rewriting);
     untrusted.into_iter().for_each(warn);
     let messages = broken.into_iter().map(ToString::to_string);
-    for message in messages.chain(screen.problems()) {
+    for message in messages.chain(scanner.problems()) {
         let path = None;
         survey.errors.push(Failure { path, message });
     }
-    screen
+    scanner
 }
 
 /// A glob counts from the current directory, and from each directory that is scanned.
@@ -202,15 +198,15 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
     Ok(Outcome::Success)
 }
 
-fn conclude(args: &Args, mut survey: Survey, screen: &Screen) -> Result<Outcome> {
+fn conclude(args: &Args, mut survey: Survey, scanner: &ConfiguredScanner) -> Result<Outcome> {
     let (ledger, found) = (Ledger::default(), survey.findings.len());
-    let is_accepted = |print| screen.accepts(print) || ledger.allows(print);
+    let is_accepted = |print| scanner.accepts(print) || ledger.allows(print);
     survey
         .findings
         .retain(|found| !is_accepted(found.finding.fingerprint));
     survey.accepted = found - survey.findings.len();
 
-    print(args, &survey, &Catalog::new(screen)).context("cannot write the report")?;
+    print(args, &survey, &Catalog::new(scanner)).context("cannot write the report")?;
     let fails_on_low = args.fail_on == Threshold::Low && survey.count(Severity::Low) > 0;
     Ok(if !survey.errors.is_empty() {
         Outcome::Incomplete

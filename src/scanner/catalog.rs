@@ -1,6 +1,6 @@
 //! Every rule that a finding can name, wherever it is defined.
 
-use super::{Screen, switches};
+use super::{ConfiguredScanner, switches};
 use crate::detect::{self, CustomRule, Severity};
 
 pub struct Catalog<'s> {
@@ -20,7 +20,7 @@ pub struct RuleInfo<'s> {
 }
 
 impl<'s> Catalog<'s> {
-    pub fn new(screen: &'s Screen) -> Self {
+    pub fn new(scanner: &'s ConfiguredScanner) -> Self {
         let built_in = detect::rules().iter().map(|rule| RuleInfo {
             id: rule.id,
             summary: rule.summary,
@@ -34,7 +34,7 @@ impl<'s> Catalog<'s> {
         let mut rules: Vec<_> = built_in.chain([switches::RULE]).collect();
         rules.sort_by_key(|rule| rule.id);
         let texts = |examples: &'s [String]| examples.iter().map(String::as_str).collect();
-        rules.extend(screen.scanner.custom.iter().map(|rule| RuleInfo {
+        rules.extend(scanner.scanner.custom.iter().map(|rule| RuleInfo {
             id: &rule.source.id,
             summary: &rule.source.summary,
             description: &rule.source.description,
@@ -45,7 +45,7 @@ impl<'s> Catalog<'s> {
             disabled: false,
         }));
         for rule in &mut rules {
-            rule.disabled = screen.disables(rule.id);
+            rule.disabled = scanner.disables(rule.id);
         }
         Self { rules }
     }

@@ -22,7 +22,7 @@ const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
 const MAX_PROBLEM_CHARS: usize = 500;
 
 #[derive(Default)]
-pub struct Screen {
+pub struct ConfiguredScanner {
     scanner: Scanner,
     unreadable_rule_files: Vec<anyhow::Error>,
     ignore: Vec<Ignore>,
@@ -31,7 +31,7 @@ pub struct Screen {
     accepted: OnceCell<Result<HashSet<Fingerprint>>>,
 }
 
-impl Screen {
+impl ConfiguredScanner {
     pub fn new(settings: &Settings) -> Self {
         let mut custom = CustomRules::default();
         let unreadable_rule_files = settings
