@@ -1,5 +1,7 @@
 //! What happened and what to do about it, in no agent's dialect.
 
+#![allow(dead_code)]
+
 mod json;
 mod outline;
 mod parser;
@@ -16,12 +18,16 @@ pub struct Event<'a> {
     /// The subagent in which the event happened, if not in the main agent.
     pub subagent: Option<&'a str>,
     pub cwd: Option<&'a str>,
+    /// The file in which the agent records the session.
+    pub transcript: Option<&'a str>,
     pub kind: Kind<'a>,
 }
 
 pub enum Kind<'a> {
     SessionStart,
     SubagentStart,
+    /// The context of the agent, or of the event's subagent, was compacted, and no `SessionStart` says so.
+    Compaction,
     /// The user spoke.
     Prompt(Prompt<'a>),
     /// Background work ended, and its report is about to start a turn without the user.
@@ -47,13 +53,18 @@ pub struct Prompt<'a> {
     pub mentions: Vec<Cow<'a, str>>,
     /// Content of files that the agent has already added to the prompt.
     pub attached: &'a str,
+    /// The skills and commands that the user may have called by name, as with `/name`.
+    pub skills: Vec<&'a str>,
 }
 
+#[derive(Default)]
 pub struct Report<'a> {
     /// The id of the subagent or command that ended.
     pub author: Option<&'a str>,
     /// The report, without the agent's own wrapping.
     pub text: Cow<'a, str>,
+    /// It is a message from another agent or from a channel, and so outside text.
+    pub is_message: bool,
 }
 
 pub struct ToolCall<'a> {
@@ -61,9 +72,51 @@ pub struct ToolCall<'a> {
     pub id: Option<&'a str>,
     /// The agent's name for the tool. An MCP server chose part of it.
     pub name: &'a str,
+    /// The MCP server that answers the call, where the agent tells.
+    pub server: Option<&'a str>,
     pub action: Action<'a>,
     /// Every argument, as the model wrote it.
     pub input: Json<'a>,
+}
+
+impl<'a> ToolCall<'a> {
+    /// What the call does to files, if it is one of the agent's own tools for changing them.
+    pub fn changes(&self) -> Vec<Change<'a>> {
+        match &self.action {
+            Action::Write { path, text } => vec![Change::new(path, Extent::Whole, "", text)],
+            Action::Edit { changes, .. } => changes.clone(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A change to one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change<'a> {
+    pub path: &'a str,
+    pub extent: Extent,
+    /// The text that goes, as far as the call quotes it.
+    pub old: Cow<'a, str>,
+    pub new: Cow<'a, str>,
+}
+
+impl<'a> Change<'a> {
+    pub fn new(path: &'a str, extent: Extent, old: &'a str, new: &'a str) -> Self {
+        Self {
+            path,
+            extent,
+            old: old.into(),
+            new: new.into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Part,
+    /// The new text replaces all that the file held.
+    Whole,
+    Deletion,
 }
 
 /// What a tool does. Paths may be relative to the event's `cwd`.
@@ -79,14 +132,22 @@ pub enum Action<'a> {
         path: &'a str,
         text: &'a str,
     },
-    /// Changes parts of files. The call's `input` holds the old and the new text.
+    /// Changes files.
     Edit {
+        changes: Vec<Change<'a>>,
         paths: Vec<&'a str>,
         /// Those among them that a patch replaces whole.
         replaced: Vec<&'a str>,
     },
     Shell {
         command: &'a str,
+    },
+    PowerShell {
+        command: &'a str,
+    },
+    /// Brings a skill's or a command's text into the context. A plugin's is named `plugin:name`.
+    Skill {
+        name: &'a str,
     },
     Fetch {
         url: &'a str,
@@ -105,10 +166,16 @@ pub enum Action<'a> {
 
 impl<'a> Action<'a> {
     /// A change to a part of one file.
-    pub fn edit(path: &'a str) -> Self {
+    pub fn edit(path: &'a str, old: &'a str, new: &'a str) -> Self {
+        Self::edits(vec![Change::new(path, Extent::Part, old, new)])
+    }
+
+    pub fn edits(changes: Vec<Change<'a>>) -> Self {
+        let whole = changes.iter().filter(|it| it.extent == Extent::Whole);
         Self::Edit {
-            paths: vec![path],
-            replaced: Vec::new(),
+            paths: changes.iter().map(|change| change.path).collect(),
+            replaced: whole.map(|change| change.path).collect(),
+            changes,
         }
     }
 

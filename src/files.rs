@@ -111,3 +111,9 @@ pub fn without_parents(path: &Path) -> PathBuf {
     }
     resolved
 }
+
+/// The paths in a directory. One that cannot be listed has none.
+pub fn children(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
+}

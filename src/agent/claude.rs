@@ -6,13 +6,17 @@ mod tools;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::skills::{self, Skills};
 use super::{Agent, Instructions, content, event_name, required, with_messages};
 
-use crate::event::{Abilities, Event, Json, Kind, Output, Prompt, Report, Response, Verdict};
+use crate::event::{
+    Abilities, Document, Event, Json, Kind, Output, Prompt, Report, Response, Verdict,
+};
+use crate::files;
 use crate::setup::Setup;
 
 const HOOKS: &[&str] = &[
@@ -81,6 +85,7 @@ impl Agent for Claude {
             session: payload.get("session_id").as_str(),
             subagent: payload.get("agent_id").as_str(),
             cwd: payload.get("cwd").as_str(),
+            transcript: payload.get("transcript_path").as_str(),
             kind,
         }
     }
@@ -119,7 +124,7 @@ impl Agent for Claude {
                 ..tell
             },
             Kind::AfterBatch => Abilities { halt: true, ..tell },
-            Kind::Instructions { .. } | Kind::Other => Abilities {
+            Kind::Instructions { .. } | Kind::Compaction | Kind::Other => Abilities {
                 latch: true,
                 ..Abilities::default()
             },
@@ -169,8 +174,28 @@ impl Agent for Claude {
             users_own: Some(".claude"),
             // Saved tool output, copies of a project's files, and other people's plugins.
             foreign: &["projects", "file-history", "plugins"],
+            skills: Skills {
+                shared: &[".claude/skills", ".claude/commands"],
+                users: &["skills", "commands"],
+                plugins: installed_plugins,
+            },
         }
     }
+}
+
+fn installed_plugins(user_dir: &Path) -> Vec<(String, PathBuf)> {
+    let list = user_dir.join("plugins/installed_plugins.json");
+    let list = Document::parse(files::read(&list, files::MAX_INPUT_BYTES).unwrap_or_default());
+    let mut plugins = Vec::new();
+    for (id, installations) in list.root().get("plugins").entries() {
+        let name = id.split('@').next().unwrap_or(id);
+        installations.for_each_leaf(&mut |key, path| {
+            if key == "installPath" {
+                plugins.push((name.to_owned(), path.into()));
+            }
+        });
+    }
+    plugins
 }
 
 /// The client submits the end of background work as if it were a prompt.
@@ -181,6 +206,7 @@ fn prompt(text: &str) -> Kind<'_> {
             typed: text,
             mentions,
             attached: "",
+            skills: skills::invoked(text, '/'),
         });
     };
     let author = notification
@@ -191,7 +217,11 @@ fn prompt(text: &str) -> Kind<'_> {
             .trim_end()
             .trim_end_matches("</task-notification>"),
     );
-    Kind::Report(Report { author, text })
+    Kind::Report(Report {
+        author,
+        text,
+        is_message: false,
+    })
 }
 
 /// A task's output can hold the client's tags too, so what stands around a result is left out only

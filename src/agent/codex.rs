@@ -4,7 +4,8 @@ mod setup;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Instructions, event_name, required, with_messages};
+use super::skills::{self, Skills};
+use super::{Agent, Instructions, event_name, mcp_name, patch, required, with_messages};
 use crate::event::{Abilities, Action, Event, Json, Kind, Prompt, Response, ToolCall, Verdict};
 use crate::setup::Setup;
 
@@ -38,6 +39,7 @@ impl Agent for Codex {
             // A subagent's prompt comes from its parent, and must not pass for the user's word.
             "UserPromptSubmit" if subagent.is_none() => Kind::Prompt(Prompt {
                 typed: payload.get("prompt").str(),
+                skills: skills::invoked(payload.get("prompt").str(), '$'),
                 ..Prompt::default()
             }),
             "PreToolUse" => Kind::BeforeTool(call(payload)),
@@ -49,6 +51,7 @@ impl Agent for Codex {
             subagent,
             session: payload.get("session_id").as_str(),
             cwd: payload.get("cwd").as_str(),
+            transcript: payload.get("transcript_path").as_str(),
         }
     }
 
@@ -86,6 +89,16 @@ impl Agent for Codex {
             directories: &[".agents/skills", ".codex/skills"],
             users_own: Some(".codex"),
             foreign: &["sessions", "plugins", "worktrees"],
+            skills: Skills {
+                shared: &[".agents/skills", ".codex/skills"],
+                users: &["skills"],
+                plugins: |user_dir| {
+                    let marketplaces = crate::files::children(&user_dir.join("plugins/cache"));
+                    marketplaces
+                        .flat_map(|it| skills::by_directory(&it))
+                        .collect()
+                },
+            },
         }
     }
 }
@@ -93,43 +106,27 @@ impl Agent for Codex {
 fn call(payload: Json<'_>) -> ToolCall<'_> {
     let (name, input) = (payload.get("tool_name").str(), payload.get("tool_input"));
     let command = input.get("command").str();
-    let action = match (name, name.strip_prefix("mcp__")) {
-        (_, Some(rest)) => Action::Mcp {
-            tool: rest.split_once("__").map_or(rest, |(_, tool)| tool),
-        },
+    let action = match (name, mcp_name(name)) {
+        (_, Some((_, tool))) => Action::Mcp { tool },
         ("Bash", _) => Action::Shell { command },
-        ("apply_patch", _) => patch(command),
+        ("apply_patch", _) => patch::action(command),
         ("spawn_agent", _) => Action::Subagent { id: None },
         (tool, _) if tool.contains("_mcp_resource") => Action::Mcp { tool },
         _ => Action::Other,
+    };
+    let server = match mcp_name(name) {
+        Some((server, _)) => server,
+        None => input
+            .get("server")
+            .as_str()
+            .filter(|_| action.is_external()),
     };
     let id = payload.get("tool_use_id").as_str();
     ToolCall {
         id,
         name,
+        server,
         action,
         input,
-    }
-}
-
-/// The edit that a patch in Codex's format makes. OpenCode takes the same format.
-pub(super) fn patch(text: &str) -> Action<'_> {
-    const HEADINGS: [&str; 4] = [
-        "*** Add File:",
-        "*** Update File:",
-        "*** Delete File:",
-        "*** Move to:",
-    ];
-    let paths = text.lines().filter_map(|line| {
-        HEADINGS
-            .iter()
-            .find_map(|heading| line.trim_start().strip_prefix(heading))
-    });
-    let added = text
-        .lines()
-        .filter_map(|line| line.trim_start().strip_prefix(HEADINGS[0]));
-    Action::Edit {
-        paths: paths.map(str::trim).collect(),
-        replaced: added.map(str::trim).collect(),
     }
 }

@@ -80,6 +80,7 @@ impl Agent for Copilot {
             session: either(payload, "sessionId", "session_id").as_str(),
             subagent: None,
             cwd: payload.get("cwd").as_str(),
+            transcript: payload.get("transcript_path").as_str(),
             kind,
         }
     }
@@ -120,7 +121,15 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
         "view" | "Read" => either(input, "path", "file_path")
             .as_str()
             .map(|path| Action::Read { path }),
-        "bash" | "powershell" | "Bash" => input
+        "powershell" => input
+            .get("command")
+            .as_str()
+            .map(|command| Action::PowerShell { command }),
+        "skill" => input
+            .get("skill")
+            .as_str()
+            .map(|name| Action::Skill { name }),
+        "bash" | "Bash" => input
             .get("command")
             .as_str()
             .map(|command| Action::Shell { command }),
@@ -131,6 +140,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
     ToolCall {
         id: None,
         name,
+        server: None,
         action: action.unwrap_or(Action::Other),
         input,
     }

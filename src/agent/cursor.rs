@@ -58,6 +58,7 @@ impl Agent for Cursor {
                 let call = ToolCall {
                     id: None,
                     name: "Read",
+                    server: None,
                     action,
                     input: Json::default(),
                 };
@@ -81,6 +82,7 @@ impl Agent for Cursor {
             session: session.or(payload.get("session_id").as_str()),
             subagent: None,
             cwd: cwd.or(workspace(payload)),
+            transcript: payload.get("transcript_path").as_str(),
             kind,
         }
     }
@@ -132,6 +134,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
     ToolCall {
         id: payload.get("tool_use_id").as_str(),
         name,
+        server: None,
         action,
         input,
     }

@@ -9,6 +9,7 @@ use std::fs::File;
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
+use super::skills::{self, Skills};
 use super::{Agent, Instructions, event_name, required, with_messages};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Response, ToolCall, Verdict,
@@ -60,6 +61,7 @@ impl Agent for Gemini {
             session: payload.get("session_id").as_str(),
             subagent: None,
             cwd: payload.get("cwd").as_str(),
+            transcript: payload.get("transcript_path").as_str(),
             kind,
         }
     }
@@ -119,6 +121,11 @@ impl Agent for Gemini {
             directories: &[".gemini/skills", ".gemini/agents", ".agents/skills"],
             users_own: Some(".gemini"),
             foreign: &["tmp", "history", "extensions"],
+            skills: Skills {
+                shared: &[".gemini/skills", ".gemini/commands", ".agents/skills"],
+                users: &["skills", "commands"],
+                plugins: |user_dir| skills::by_directory(&user_dir.join("extensions")),
+            },
         }
     }
 }
@@ -144,6 +151,7 @@ fn prompt(text: &str) -> Prompt<'_> {
         attached: attached.strip_suffix(ATTACHED_END).unwrap_or(attached),
         // Read from the disk too, so that a message can name the file and its line.
         mentions: content::mentions(typed).collect(),
+        skills: skills::invoked(typed, '/'),
     }
 }
 
@@ -156,8 +164,18 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
             path,
             text: input.get("content").str(),
         },
-        "replace" => Action::edit(path),
+        "replace" => Action::edit(
+            path,
+            input.get("old_string").str(),
+            input.get("new_string").str(),
+        ),
+        "activate_skill" => Action::Skill {
+            name: input.get("name").str(),
+        },
         "read_many_files" | "grep_search" | "glob" | "list_directory" => Action::Search,
+        "run_shell_command" if cfg!(windows) => Action::PowerShell {
+            command: input.get("command").str(),
+        },
         "run_shell_command" => Action::Shell {
             command: input.get("command").str(),
         },
@@ -176,6 +194,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
     ToolCall {
         id: None,
         name,
+        server: payload.get("mcp_context").get("server_name").as_str(),
         action,
         input,
     }

@@ -9,6 +9,8 @@ mod copilot;
 mod cursor;
 mod gemini;
 mod opencode;
+mod patch;
+pub mod skills;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -77,6 +79,7 @@ pub struct Instructions {
     pub users_own: Option<&'static str>,
     /// The directories under that one which hold what others wrote.
     pub foreign: &'static [&'static str],
+    pub skills: skills::Skills,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
@@ -104,6 +107,15 @@ fn required(field: Json<'_>) -> Output<'_> {
         is_missing: field.is_missing(),
         ..content::output(field)
     }
+}
+
+/// The server and the tool in a name of the form `mcp__server__tool`.
+fn mcp_name(name: &str) -> Option<(Option<&str>, &str)> {
+    let rest = name.strip_prefix("mcp__")?;
+    Some(match rest.split_once("__") {
+        Some((server, tool)) => (Some(server), tool),
+        None => (None, rest),
+    })
 }
 
 /// A payload with no event name is a tool's result.

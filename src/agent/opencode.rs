@@ -6,7 +6,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
-use super::{Agent, Instructions, codex, required};
+use super::skills::Skills;
+use super::{Agent, Instructions, patch, required};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Report, Response, ToolCall, Verdict,
 };
@@ -89,6 +90,7 @@ impl Agent for OpenCode {
             session,
             subagent,
             cwd,
+            transcript: None,
             kind,
         }
     }
@@ -150,6 +152,16 @@ impl Agent for OpenCode {
             ],
             users_own: Some(".config/opencode"),
             foreign: &["node_modules"],
+            skills: Skills {
+                shared: &[
+                    ".opencode/skill",
+                    ".opencode/skills",
+                    ".claude/skills",
+                    ".agents/skills",
+                ],
+                users: &["skill", "skills"],
+                ..Skills::default()
+            },
         }
     }
 }
@@ -172,6 +184,7 @@ fn message(parts: Json<'_>) -> Kind<'_> {
     match (texts(false).next(), texts(true).next()) {
         (None, Some(_)) if mentions.is_empty() => Kind::Report(Report {
             author: None,
+            is_message: false,
             text: texts(true)
                 .map(task_result)
                 .collect::<Vec<_>>()
@@ -181,7 +194,7 @@ fn message(parts: Json<'_>) -> Kind<'_> {
         (typed, _) => Kind::Prompt(Prompt {
             typed: typed.unwrap_or_default(),
             mentions,
-            attached: "",
+            ..Prompt::default()
         }),
     }
 }
@@ -194,8 +207,15 @@ fn call<'a>(input: Json<'a>, args: Json<'a>, result: Json<'a>) -> ToolCall<'a> {
             path,
             text: args.get("content").str(),
         },
-        "edit" => Action::edit(path),
-        "apply_patch" => codex::patch(args.get("patchText").str()),
+        "edit" => Action::edit(
+            path,
+            args.get("oldString").str(),
+            args.get("newString").str(),
+        ),
+        "skill" => Action::Skill {
+            name: args.get("name").str(),
+        },
+        "apply_patch" => patch::action(args.get("patchText").str()),
         "grep" | "glob" | "list" => Action::Search,
         "bash" => Action::Shell {
             command: args.get("command").str(),
@@ -213,9 +233,15 @@ fn call<'a>(input: Json<'a>, args: Json<'a>, result: Json<'a>) -> ToolCall<'a> {
             .split_once('_')
             .map_or(Action::Other, |(_, tool)| Action::Mcp { tool }),
     };
+    let server = match action {
+        Action::Mcp { tool } if tool == name => args.get("server").as_str(),
+        Action::Mcp { .. } => name.split('_').next(),
+        _ => None,
+    };
     ToolCall {
         id: input.get("callID").as_str(),
         name,
+        server,
         action,
         input: args,
     }

@@ -50,7 +50,7 @@ impl<'a> Hook<'a> {
         let mut texts = Vec::new();
         match (&self.event.kind, fault) {
             // Nothing in these is scanned, so nothing is missed.
-            (Kind::SessionStart | Kind::AfterBatch | Kind::Other, _) => {}
+            (Kind::SessionStart | Kind::AfterBatch | Kind::Compaction | Kind::Other, _) => {}
             (Kind::SubagentStart, _) => {
                 texts = self.inspect_files(self.standing_instructions(), facts)
             }

@@ -2,12 +2,12 @@
 //! agent loads by itself.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::agent::{self, Agent};
-use crate::{dirs, files};
+use crate::dirs;
+use crate::files::{self, children};
 
 /// The most paths that are looked at for one event.
 const MAX_PATHS: usize = 50_000;
@@ -67,10 +67,10 @@ impl<'a> Loader<'a> {
     pub fn add_instructions(&mut self, path: PathBuf) {
         let mut waiting = vec![path];
         while let Some(path) = waiting.pop() {
-            let Some(real) = self
-                .visit(&path)
-                .filter(|_| !is_users_own(self.agent, &path))
-            else {
+            if is_users_own(self.agent, &path) {
+                continue;
+            }
+            let Some(real) = self.visit(&path) else {
                 continue;
             };
             let found: Vec<_> = if path.is_dir() {
@@ -92,6 +92,19 @@ impl<'a> Loader<'a> {
             };
             waiting.extend(found);
         }
+    }
+
+    /// The skill or command of this name, wherever it is installed, and also if it is the user's own.
+    /// Gives the paths that may be meant, of which `files` may have held some before.
+    #[allow(dead_code)]
+    pub fn add_skill(&mut self, name: &str, roots: &[&Path]) -> Vec<PathBuf> {
+        let paths = agent::skills::find(self.agent, name, roots);
+        for path in &paths {
+            if self.visit(path).is_some() {
+                self.read(path);
+            }
+        }
+        paths
     }
 
     pub fn add_mention(&mut self, path: &Path, cwd: &Path) {
@@ -196,12 +209,4 @@ fn expand(directory: &Path, pattern: &str) -> Vec<PathBuf> {
             .collect(),
         None => vec![directory.join(pattern)],
     }
-}
-
-fn children(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(directory)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
 }

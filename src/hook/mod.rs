@@ -81,10 +81,7 @@ fn answer(
     let mut event = agent.parse(payload);
     if fault.is_some() && matches!(&event.kind, Kind::Prompt(prompt) if prompt.typed.is_empty()) {
         // Nothing shows that the user wrote it, so it must not end a halt.
-        event.kind = Kind::Report(Report {
-            author: None,
-            text: "".into(),
-        });
+        event.kind = Kind::Report(Report::default());
     }
     let cwd = working_directory(&event);
     let project = agent

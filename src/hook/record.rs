@@ -63,6 +63,7 @@ impl Hook<'_> {
             Kind::AfterTool(call, _) | Kind::BeforeTool(call) => match call.action {
                 Action::Fetch { url: origin }
                 | Action::Shell { command: origin }
+                | Action::PowerShell { command: origin }
                 | Action::Read { path: origin } => (call.name, origin),
                 _ => (call.name, ""),
             },

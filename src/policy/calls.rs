@@ -106,7 +106,7 @@ pub fn approvals(prompt: &str) -> Vec<String> {
 fn approval_code(call: &ToolCall<'_>) -> String {
     let input = match call.action {
         // The model words its description of a command anew each time.
-        Action::Shell { command } => command.to_owned(),
+        Action::Shell { command } | Action::PowerShell { command } => command.to_owned(),
         _ => Value::from(call.input).to_string(),
     };
     BodyHash::of(&format!("{}\0{input}", call.name)).short()

@@ -57,7 +57,7 @@ pub fn decide(facts: &Facts<'_>, memory: &mut Memory) -> Decision {
         Kind::BeforeTool(call) => policy.before_tool(call),
         Kind::AfterTool(call, _) => policy.after_tool(call),
         Kind::AfterBatch => policy.hold_latch(),
-        Kind::Other => {}
+        Kind::Compaction | Kind::Other => {}
     }
     policy.mention_the_rest();
     policy.deliver()

@@ -26,7 +26,7 @@ const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 pub fn tampering(call: &ToolCall, cwd: &Path) -> Option<&'static str> {
     let guard = Guard::default();
     match &call.action {
-        Action::Shell { command } => guard.line(command, cwd),
+        Action::Shell { command } | Action::PowerShell { command } => guard.line(command, cwd),
         Action::Write { path, .. } => guard.changed(&resolve(cwd, path)),
         Action::Edit { paths, .. } => paths
             .iter()

@@ -87,7 +87,9 @@ impl Effects {
     pub fn of(call: &ToolCall, cwd: &Path) -> Self {
         let mut effects = Self::default();
         match &call.action {
-            Action::Shell { command } => return of_line(command, cwd),
+            Action::Shell { command } | Action::PowerShell { command } => {
+                return of_line(command, cwd);
+            }
             Action::Read { path } => effects.opens.push(resolve(cwd, path)),
             Action::Search => call.input.for_each_leaf(&mut |key, path| {
                 if vocabulary::role(key) == Role::Path {
@@ -112,7 +114,7 @@ impl Effects {
             }
             Action::WebSearch => effects.fetches = true,
             Action::Mcp { tool } => effects.service(tool, call, cwd),
-            Action::Subagent { .. } | Action::Other => {}
+            Action::Subagent { .. } | Action::Skill { .. } | Action::Other => {}
         }
         effects
     }

@@ -1,7 +1,8 @@
 //! Claude Code's tools: what each does, and what its model reads.
 
 use crate::agent::content::{self, Content};
-use crate::event::{Action, Json, Output, ToolCall};
+use crate::agent::mcp_name;
+use crate::event::{Action, Change, Extent, Json, Output, ToolCall};
 
 pub fn call(payload: Json<'_>) -> ToolCall<'_> {
     let (name, input) = (payload.get("tool_name").str(), payload.get("tool_input"));
@@ -15,10 +16,29 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
             path: argument("file_path"),
             text: argument("content"),
         },
-        "Edit" | "MultiEdit" => Action::edit(argument("file_path")),
-        "NotebookEdit" => Action::edit(argument("notebook_path")),
-        "Bash" | "PowerShell" | "Monitor" => Action::Shell {
+        "Edit" | "MultiEdit" => {
+            let edits = input.get("edits");
+            let edits = edits
+                .items()
+                .chain(edits.items().next().is_none().then_some(input));
+            let changes = edits.map(|edit| {
+                let (old, new) = (edit.get("old_string").str(), edit.get("new_string").str());
+                Change::new(argument("file_path"), Extent::Part, old, new)
+            });
+            Action::edits(changes.collect())
+        }
+        "NotebookEdit" => Action::edit(argument("notebook_path"), "", argument("new_source")),
+        "Monitor" if argument("command").is_empty() => Action::Fetch {
+            url: input.get("ws").get("url").str(),
+        },
+        "Bash" | "Monitor" => Action::Shell {
             command: argument("command"),
+        },
+        "PowerShell" => Action::PowerShell {
+            command: argument("command"),
+        },
+        "Skill" => Action::Skill {
+            name: argument("skill"),
         },
         "WebFetch" => Action::Fetch {
             url: argument("url"),
@@ -30,19 +50,22 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
         "ReadMcpResourceTool" => Action::Mcp {
             tool: "read_resource",
         },
-        "ListMcpResourcesTool" => Action::Mcp {
+        "ListMcpResourcesTool" | "ReadMcpResourceDirTool" => Action::Mcp {
             tool: "list_resources",
         },
-        _ => match name.strip_prefix("mcp__") {
-            Some(rest) => Action::Mcp {
-                tool: rest.split_once("__").map_or(rest, |(_, tool)| tool),
-            },
-            None => Action::Other,
-        },
+        _ => mcp_name(name).map_or(Action::Other, |(_, tool)| Action::Mcp { tool }),
+    };
+    let server = match mcp_name(name) {
+        Some((server, _)) => server,
+        None => input
+            .get("server")
+            .as_str()
+            .filter(|_| action.is_external()),
     };
     ToolCall {
         id: payload.get("tool_use_id").as_str(),
         name,
+        server,
         action,
         input,
     }
