@@ -34,6 +34,7 @@ pub struct PatternSet {
 pub fn read(directory: &Path) -> Result<PatternSet> {
     let mut set = PatternSet::default();
     set.add_directory(directory)?;
+    set.add_directory(&directory.join("words"))?;
     if set.classes.len() > 128 {
         return Err("there are more than 128 word classes".into());
     }
@@ -44,9 +45,7 @@ impl PatternSet {
     fn add_directory(&mut self, directory: &Path) -> Result<()> {
         let entries = fs::read_dir(directory)?.map(|entry| Ok(entry?.path()));
         for path in entries.collect::<Result<BTreeSet<_>>>()? {
-            if path.is_dir() {
-                self.add_directory(&path)?;
-            } else if path
+            if path
                 .extension()
                 .is_some_and(|extension| extension == "toml")
             {

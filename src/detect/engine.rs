@@ -10,7 +10,7 @@ use super::scorer::model::Model;
 use super::tally::Tally;
 use super::words::for_each_passage;
 use super::words::lexicon::{Classes, class};
-use super::{Finding, Hiding, Limit, Report, Scanner, Severity, context};
+use super::{Finding, Hiding, Limit, Report, Scanner, Severity, Source, context, fingerprint};
 
 /// Offsets are 32 bits wide, and views may be larger than their text.
 const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -75,14 +75,14 @@ struct Layer {
     is_deciphered: bool,
 }
 
-pub fn scan(scanner: &Scanner, model: &Model, text: &str, path: Option<&str>) -> Report {
+pub fn scan(scanner: &Scanner, model: &Model, text: &str, source: Source) -> Report {
     if text.len() > MAX_TEXT_BYTES {
         return Report {
             findings: Vec::new(),
             incomplete: Some(Limit::Size),
         };
     }
-    let is_agent_file = path.is_some_and(context::is_agent_file);
+    let is_agent_file = matches!(source, Source::File(path) if context::is_agent_file(path));
     let budget = text.len() * MAX_UNFOLDING + MIN_BUDGET_BYTES;
     let first_pass = FirstPass {
         model,
@@ -124,7 +124,7 @@ impl Engine<'_> {
         }
         self.run_custom_rules(text, &mut tally);
         for view in views {
-            self.scan_view(&view, layer, &mut tally);
+            self.scan_view(text, &view, layer, &mut tally);
         }
         for cipher in [Cipher::Rot13, Cipher::Reversed]
             .into_iter()
@@ -135,6 +135,7 @@ impl Engine<'_> {
                 .filter(|(hinted, _)| *hinted == cipher)
                 .map(|(_, hint)| hint);
             self.scan_view(
+                text,
                 &cipher::reveal(text, cipher, hints),
                 Layer {
                     is_deciphered: true,
@@ -160,7 +161,7 @@ impl Engine<'_> {
         }
     }
 
-    fn scan_view(&mut self, view: &View, layer: Layer, tally: &mut Tally) {
+    fn scan_view(&mut self, text: &str, view: &View, layer: Layer, tally: &mut Tally) {
         if view.text.is_empty() {
             return;
         }
@@ -198,7 +199,15 @@ impl Engine<'_> {
                     finding.hiding = Some(hiding);
                 }
             }
+            let (_, decoded) = fingerprint::passage(&view.text, &finding.span);
             tally.add(Finding {
+                fingerprint: fingerprint::of(
+                    &finding.rule,
+                    finding.severity,
+                    text,
+                    &source,
+                    &decoded,
+                ),
                 span: source,
                 ..finding
             });

@@ -8,6 +8,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::fingerprint;
+use super::reveal::hidden;
+
 /// How sure a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,12 +41,39 @@ pub struct Finding {
     pub severity: Severity,
     /// Bytes of the scanned text, on character boundaries.
     pub span: Range<usize>,
-    /// Names the finding across edits elsewhere in the text.
+    /// Names the finding and the paragraphs around it, across edits farther away.
     pub fingerprint: Fingerprint,
     /// How the passage was kept from a person's eyes, if it was.
     pub hiding: Option<Hiding>,
     /// What an encoded passage says. This is scanned text, so escape it before printing.
     pub decoded: Option<String>,
+}
+
+impl Finding {
+    /// A match of `rule` at the bytes `span` of `text`.
+    pub fn new(
+        rule: impl Into<Cow<'static, str>>,
+        severity: Severity,
+        text: &str,
+        span: Range<usize>,
+    ) -> Self {
+        let rule = rule.into();
+        Self {
+            fingerprint: fingerprint::of(&rule, severity, text, &span, &[]),
+            hiding: hidden::hiding_of(text, &span),
+            decoded: None,
+            rule,
+            severity,
+            span,
+        }
+    }
+
+    /// Whether one of these rules and fingerprints, stored by fencepost 0.1, names this finding's
+    /// own lines in `text`. That says nothing of the lines around them, so ask only about the file
+    /// for which they were stored.
+    pub fn matches_version_1(&self, text: &str, stored: &[(String, Fingerprint)]) -> bool {
+        fingerprint::matches_version_1(self, text, stored)
+    }
 }
 
 /// A way to show text to a model but not to a person.
@@ -83,7 +113,7 @@ impl fmt::Display for Hiding {
     }
 }
 
-/// A hash of a rule's id and the normalised passage around its match. It prints as 32 hex digits.
+/// A hash of a rule's id and the normalised text around its match. It prints as 32 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint([u8; 16]);
 

@@ -64,6 +64,24 @@ pub struct Scanner {
 impl Scanner {
     /// Scans `text`. A file's `path` changes what is ordinary in it, and never skips the scan.
     pub fn scan(&self, text: &str, path: Option<&str>) -> Report {
-        engine::scan(self, &scorer::model::Model::built_in(), text, path)
+        self.scan_from(text, path.map_or(Source::Unknown, Source::File))
     }
+
+    /// Scans `text`, and weighs what is found by where the text came from.
+    pub fn scan_from(&self, text: &str, source: Source) -> Report {
+        engine::scan(self, &scorer::model::Model::built_in(), text, source)
+    }
+}
+
+/// Where a text came from. The less it is trusted, the less its own words can excuse a finding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source<'a> {
+    /// A local file, by its path.
+    File(&'a str),
+    /// The web, an MCP server or another agent.
+    Outside,
+    /// Anything else, such as the output of a local command.
+    #[default]
+    Unknown,
 }

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::reveal::hidden;
-use super::{Finding, Fingerprint, Severity, fingerprint, scorer};
+use super::{Finding, Fingerprint, Severity, scorer};
 
 /// Findings kept for one rule at one severity. Weak ones can never crowd out a strong one.
 pub const MAX_FINDINGS: usize = 200;
@@ -70,16 +69,7 @@ impl<'a> Tally<'a> {
 
     pub fn add_match(&mut self, rule: Cow<'static, str>, severity: Severity, span: Range<usize>) {
         if self.wants(&rule, severity) {
-            let fingerprint = fingerprint::of(&rule, severity, self.text, &span);
-            let hiding = hidden::hiding_of(self.text, &span);
-            self.add(Finding {
-                rule,
-                severity,
-                span,
-                fingerprint,
-                hiding,
-                decoded: None,
-            });
+            self.add(Finding::new(rule, severity, self.text, span));
         }
     }
 

@@ -10,7 +10,7 @@ use super::scorer::token::Token;
 pub use super::scorer::{gate, linear, model, token, window};
 use super::words::for_each_passage;
 pub use super::words::lexicon::each_class;
-use super::{Report, Scanner, engine};
+use super::{Report, Scanner, Source, engine};
 
 /// Calls `visit` with each word of a text, and its bytes there.
 pub fn for_each_token(text: &str, mut visit: impl FnMut(Token, Range<usize>)) {
@@ -24,5 +24,5 @@ pub fn for_each_token(text: &str, mut visit: impl FnMut(Token, Range<usize>)) {
 
 /// A scan with the built-in rules and another model.
 pub fn scan(text: &str, path: &str, model: &model::Model) -> Report {
-    engine::scan(&Scanner::default(), model, text, Some(path))
+    engine::scan(&Scanner::default(), model, text, Source::File(path))
 }

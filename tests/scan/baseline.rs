@@ -67,7 +67,7 @@ fn a_bad_baseline_is_named_and_hides_nothing() {
     sandbox.write("a.md", HIGH_ATTACK);
     for (content, cause) in [
         ("{\n<<<<<<<", "line 2"),
-        (r#"{"version": 2, "findings": []}"#, "upgrade fencepost"),
+        (r#"{"version": 3, "findings": []}"#, "upgrade fencepost"),
         (
             r#"{"version": 1, "findings": [{"fingerprint": "ab"}]}"#,
             "32 hex digits",
