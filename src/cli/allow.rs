@@ -1,60 +1,69 @@
 //! `fencepost allow`: a person accepts the findings of one text as harmless.
 
-use std::collections::HashSet;
 use std::io::Write;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 
-use super::{Outcome, log, show, terminal};
+use super::config::current_dir;
+use super::history::name;
+use super::show::{Reader, Review};
+use super::{Outcome, log, terminal};
 use crate::boundary::BodyHash;
 use crate::report::{note, stdout};
-use crate::state::ledger::{self, Entry, Ledger, UNSCANNED};
+use crate::state::ledger::{Context, Ledger, Scope, UNSCANNED};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fencepost allow                       # the latest finding, everywhere
+  fencepost allow 74dd88b0 --project
+  fencepost allow docs/attacks.md:12    # a finding of `scan`")]
 pub struct Args {
-    /// The hash of the text, or its first digits
-    #[arg(required_unless_present = "list")]
-    hash: Option<String>,
+    /// The hash of the text or its first digits, or FILE[:LINE] [default: the latest finding]
+    #[arg(value_name = "HASH")]
+    target: Option<String>,
+    /// Only in the project where it was found
+    #[arg(long, group = "mode")]
+    project: bool,
+    /// Only in the session where it was last found
+    #[arg(long, group = "mode")]
+    session: bool,
     /// List what is allowed
-    #[arg(long, conflicts_with_all = ["hash", "revoke"])]
+    #[arg(long, group = "mode", conflicts_with = "target")]
     list: bool,
     /// Flag this text's findings again
-    #[arg(long)]
+    #[arg(long, group = "mode", requires = "target")]
     revoke: bool,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let ledger = Ledger::default();
-    match args.hash {
-        None => list(&ledger),
-        Some(prefix) if args.revoke => revoke(&ledger, ledger.resolve(&prefix)?),
-        Some(prefix) => allow(&ledger, ledger.resolve(&prefix)?),
-    }
+    let ledger = Ledger::new(Context {
+        project: current_dir().unwrap_or_default(),
+        ..Context::default()
+    });
+    let review = match args.target.as_deref() {
+        None if args.list => return list(&ledger),
+        Some(prefix) if args.revoke => return revoke(&ledger, ledger.resolve(prefix)?),
+        prefix => Review::load(&ledger, prefix)?,
+    };
+    allow(&ledger, review, &args)
 }
 
-fn allow(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
-    let (short, body) = (hash.short(), ledger.body(hash)?);
-    let mut entries = ledger.entries_of(hash)?;
-    // Without the text nobody can review it, and its hash may stand for any unreadable output.
-    if body.as_ref().is_none_or(String::is_empty) {
-        for entry in &mut entries {
-            entry.evidence.retain(|found| found.rule != UNSCANNED);
-        }
-    }
-    let unseen = drop_unseen(&mut entries, body.is_some());
+fn allow(ledger: &Ledger, mut review: Review, args: &Args) -> Result<Outcome> {
+    let short = review.hash.short();
+    let unseen = drop_unseen(&mut review);
     ensure!(
-        entries.iter().any(|entry| !entry.evidence.is_empty()),
+        !review.findings().is_empty(),
         "{short} has no finding and no withheld text to allow; `fencepost show {short}` has what \
          is known of it"
     );
+    let scope = scope(ledger, &review, args)?;
     // The evidence is part of the question, so an agent, which has no terminal, does not get it.
-    let evidence = show::describe(ledger, hash, &entries, body.as_deref(), usize::MAX)?;
-    let question = format!("{evidence}\nAllow this wherever it turns up, in every project?");
-    if !terminal::confirm(&question)? {
+    let evidence = review.describe(ledger, Reader::Person, usize::MAX)?;
+    if !terminal::confirm(&format!("{evidence}\nAllow this {}?", reach(&scope)))? {
         note("Nothing was allowed.");
         return Ok(Outcome::Negative);
     }
-    ledger.allow(&entries)?;
+    ledger.allow(&review.records, &scope)?;
     let result = match unseen {
         0 => format!("Allowed {short}; the agent can read it now."),
         _ => format!(
@@ -70,18 +79,44 @@ fn allow(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
 }
 
 /// Leaves the findings whose passage the user can see, and counts the others.
-fn drop_unseen(entries: &mut [Entry], is_stored: bool) -> usize {
-    let fingerprints = |entries: &[Entry]| {
-        let all = entries.iter().flat_map(|entry| &entry.evidence);
-        HashSet::<&str>::from_iter(all.map(|found| found.fingerprint.as_str())).len()
-    };
-    let before = fingerprints(entries);
-    for entry in entries.iter_mut() {
-        entry
-            .evidence
-            .retain(|found| is_stored || found.excerpt.is_some());
+fn drop_unseen(review: &mut Review) -> usize {
+    // Without the text nobody can review it, and its hash may stand for any unreadable output.
+    let has_text = review.body.as_ref().is_some_and(|body| !body.is_empty());
+    for record in &mut review.records {
+        (record.evidence).retain(|found| has_text || found.rule != UNSCANNED);
     }
-    before - fingerprints(entries)
+    let before = review.findings().len();
+    for record in &mut review.records {
+        (record.evidence).retain(|found| has_text || found.excerpt.is_some());
+    }
+    before - review.findings().len()
+}
+
+fn scope(ledger: &Ledger, review: &Review, args: &Args) -> Result<Scope> {
+    let stamps = || review.records.iter().rev().map(|record| &record.stamp);
+    if args.session {
+        let stamp = stamps().find(|stamp| !stamp.session.is_empty());
+        let stamp = stamp.context("this was not found in a session; use --project instead")?;
+        return Ok(Scope::Session(stamp.session.clone()));
+    }
+    if !args.project {
+        return Ok(Scope::Everywhere);
+    }
+    // A text that was found in several projects is allowed in the one where the user stands.
+    let here = ledger.stamp();
+    let found_here = stamps().find(|stamp| stamp.project == here.project);
+    let latest = stamps().find(|stamp| !stamp.project.is_empty());
+    let project = &found_here.or(latest).unwrap_or(&here).project;
+    ensure!(!project.is_empty(), "run this in the project's directory");
+    Ok(Scope::Project(project.clone()))
+}
+
+fn reach(scope: &Scope) -> String {
+    match scope {
+        Scope::Everywhere => "wherever it turns up, in every project".to_owned(),
+        Scope::Project(project) => format!("in the project {}", name(project)),
+        Scope::Session(session) => format!("in the session {}", name(session)),
+    }
 }
 
 fn revoke(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
@@ -95,15 +130,15 @@ fn revoke(ledger: &Ledger, hash: BodyHash) -> Result<Outcome> {
 }
 
 fn list(ledger: &Ledger) -> Result<Outcome> {
-    let allowances = ledger.allowances()?;
-    if allowances.is_empty() {
-        note("Nothing is allowed.");
-    }
-    for allowance in allowances {
-        let (time, hash) = (ledger::timestamp(allowance.time), allowance.hash.short());
-        let rules: Vec<_> = allowance.rules.split(',').map(log::name).collect();
-        let (source, rules) = (log::name(&allowance.source), rules.join(", "));
-        writeln!(stdout(), "{time}  {hash}  {source}  [{rules}]")?;
-    }
+    let lines = ledger.allowances()?.into_iter().map(|allowance| {
+        let (hash, source) = (allowance.hash.short(), name(&allowance.source));
+        let rules = Vec::from_iter(allowance.rules.split(',').map(name)).join(", ");
+        let line = match &allowance.scope {
+            Scope::Everywhere => format!("{hash}  {source}  [{rules}]"),
+            scope => format!("{hash}  {source}  [{rules}]  {}", reach(scope)),
+        };
+        (allowance.time, line)
+    });
+    log::print_lines(lines.collect(), "Nothing is allowed.")?;
     Ok(Outcome::Success)
 }

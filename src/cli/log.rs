@@ -1,127 +1,127 @@
-//! `fencepost log`: what the hook found. Agents read this too, so it quotes no scanned text.
+//! `fencepost log`: lists findings and risky calls, and tells a script how a session ended.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use serde_json::{Value, json};
 
-use super::Outcome;
-use crate::detect::Severity;
+pub(super) use super::history::name;
+use super::history::{self, History};
+use super::{Outcome, time};
 use crate::report::{note, stdout, warn};
-use crate::state::ledger::{self, Action, Entry, Ledger};
+use crate::state::ledger::{Filter, Ledger, Time};
 use crate::state::session;
-use crate::{config, detect, display};
 
 const JSON_VERSION: u32 = 1;
-const MAX_NAME_CHARS: usize = 200;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fencepost log --since 7d
+  fencepost log --session \"$SESSION\"    # the last step of a CI job
+  fencepost log --packed")]
 pub struct Args {
-    /// Only this session; exit 1 if it was blocked
-    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    /// Only this session; exit 1 if it was blocked or a call was refused, and 2 if it was not guarded
+    #[arg(long, value_name = "ID", value_parser = NonEmpty::new())]
     session: Option<String>,
+    /// Only what is newer than this age (12h, 7d), date or time
+    #[arg(long, value_name = "WHEN", value_parser = time::parse)]
+    since: Option<Time>,
+    /// List the texts that `pack` stored instead
+    #[arg(long, conflicts_with = "session")]
+    packed: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let mut blocked = args.session.as_deref().map(session::was_blocked);
-    let printed = entries(args.session.as_deref()).and_then(|entries| {
-        if let Some(blocked) = &mut blocked {
-            *blocked |= entries.iter().any(|entry| entry.action != Action::Warned);
+    let Some(id) = &args.session else {
+        match args.packed {
+            true => print_packed(&args)?,
+            false => {
+                let filter = Filter {
+                    session: None,
+                    since: args.since,
+                };
+                print(&History::read(filter)?, None, &args)?
+            }
         }
-        match args.json {
-            true => Ok(print_json(&entries, blocked)?),
-            false => Ok(print_table(&entries, args.session.is_some())?),
-        }
+        return Ok(Outcome::Success);
+    };
+    // The verdict is on the whole session, whatever `--since` leaves out of the list.
+    let history = History::read(Filter {
+        session: Some(id),
+        since: None,
     });
-    if blocked != Some(true) {
+    let blocked = session::was_blocked(id) || history.as_ref().is_ok_and(History::has_block);
+    let printed = history.and_then(|mut history| {
+        history
+            .texts
+            .retain(|text| Some(text.stamp.time) >= args.since);
+        history
+            .calls
+            .retain(|call| Some(call.stamp.time) >= args.since);
+        Ok(print(&history, Some(blocked), &args)?)
+    });
+    if !blocked {
         return printed.map(|()| Outcome::Success);
     }
     // A failing ledger may not keep a script from learning of the block.
-    if let Err(error) = printed {
-        warn(error);
-    }
+    printed.unwrap_or_else(warn);
     warn("this session was blocked");
     Ok(Outcome::Negative)
 }
 
-fn entries(session: Option<&str>) -> Result<Vec<Entry>> {
-    let ledger = Ledger::default();
-    let (settings, problems) = config::load(&[]);
-    problems.iter().for_each(warn);
-    let expired = ledger.expire(settings.retention_days);
-    let entries = ledger.entries(session)?;
-    expired.unwrap_or_else(warn);
-    ledger.fold_journal_on_close();
-    Ok(entries)
+fn print(history: &History, blocked: Option<bool>, args: &Args) -> io::Result<()> {
+    if args.json {
+        let log = json!({
+            "version": JSON_VERSION,
+            "blocked": blocked,
+            "records": Value::from_iter(history.texts.iter().map(history::text_json)),
+            "calls": Value::from_iter(history.calls.iter().map(history::call_json)),
+        });
+        return writeln!(stdout(), "{log:#}");
+    }
+    let nothing = match args.session {
+        Some(_) => "The ledger has no record of this session.",
+        None => "Nothing is recorded.",
+    };
+    print_lines(history.lines(), nothing)
 }
 
-fn print_table(entries: &[Entry], is_one_session: bool) -> io::Result<()> {
-    let mut out = io::BufWriter::new(stdout());
-    if entries.is_empty() {
-        note(match is_one_session {
-            true => "The ledger has no record of this session.",
-            false => "Nothing is recorded.",
-        });
+fn print_packed(args: &Args) -> Result<()> {
+    let texts = Ledger::default().packed_texts()?.into_iter();
+    let texts = texts.filter(|text| Some(text.time) >= args.since);
+    if args.json {
+        let packed = Value::from_iter(texts.map(|text| {
+            json!({
+                "time": text.time.to_string(),
+                "sha256": text.hash,
+                "bytes": text.bytes,
+                "source": name(&text.source),
+            })
+        }));
+        let log = json!({"version": JSON_VERSION, "packed": packed});
+        return Ok(writeln!(stdout(), "{log:#}")?);
     }
-    for entry in entries {
-        let rules: BTreeSet<_> = entry.evidence.iter().map(|found| &found.rule).collect();
-        let rules: Vec<_> = rules.into_iter().map(|rule| name(rule)).collect();
-        writeln!(
-            out,
-            "{}  {}  {:4}  {:8}  {} {}  [{}]",
-            ledger::timestamp(entry.time),
-            entry.hash.short(),
-            severity(entry),
-            entry.action,
-            name(&entry.tool),
-            name(&entry.source),
-            rules.join(", "),
-        )?;
+    let lines = texts.map(|text| {
+        let (hash, source) = (text.hash.short(), name(&text.source));
+        (
+            text.time,
+            format!("{hash}  {:9} bytes  {source}", text.bytes),
+        )
+    });
+    Ok(print_lines(lines.collect(), "No packed text is stored.")?)
+}
+
+pub(super) fn print_lines(lines: Vec<(Time, String)>, if_none: &str) -> io::Result<()> {
+    if lines.is_empty() {
+        note(if_none);
+    }
+    let mut out = io::BufWriter::new(stdout());
+    for (time, line) in lines {
+        writeln!(out, "{time}  {line}")?;
     }
     out.flush()
-}
-
-fn print_json(entries: &[Entry], blocked: Option<bool>) -> io::Result<()> {
-    let records: Vec<_> = entries.iter().map(record).collect();
-    let log = json!({"version": JSON_VERSION, "blocked": blocked, "records": records});
-    writeln!(stdout(), "{log:#}")
-}
-
-fn record(entry: &Entry) -> Value {
-    let findings = entry.evidence.iter().map(|found| {
-        json!({
-            "rule": name(&found.rule),
-            "severity": found.severity,
-            "line": found.line,
-            "fingerprint": found.fingerprint,
-        })
-    });
-    json!({
-        "time": ledger::timestamp(entry.time),
-        "session": name(&entry.session),
-        "tool": name(&entry.tool),
-        "source": name(&entry.source),
-        "sha256": entry.hash,
-        "severity": severity(entry),
-        "action": entry.action.to_string(),
-        "findings": findings.collect::<Value>(),
-    })
-}
-
-fn severity(entry: &Entry) -> Severity {
-    let severities = entry.evidence.iter().map(|found| found.severity);
-    severities.max().unwrap_or(Severity::Low)
-}
-
-/// A name that someone else chose, unless it is itself an injection. `show` has it in full.
-pub(super) fn name(untrusted: &str) -> String {
-    let shown = display::one_line(untrusted, MAX_NAME_CHARS);
-    match detect::scan(untrusted).is_clean() && detect::scan(&shown).is_clean() {
-        true => shown,
-        false => "(flagged name)".to_owned(),
-    }
 }

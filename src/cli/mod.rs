@@ -8,6 +8,7 @@ mod doctor;
 mod fence;
 mod forget;
 mod generate;
+mod history;
 mod hook;
 mod install;
 mod log;
@@ -17,6 +18,7 @@ mod rules;
 mod scan;
 mod show;
 mod terminal;
+mod time;
 mod trust;
 mod uninstall;
 

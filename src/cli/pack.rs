@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 
-use super::{Outcome, log};
+use super::{Outcome, history};
 use crate::boundary::{self, Instructions, Label, Packet};
 use crate::display;
 use crate::files::MAX_INPUT_BYTES;
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     ensure_auditable(printed)?;
     seal(&ledger, &packet, true)?;
     for body in packet.omitted() {
-        let (hash, source) = (body.provenance().hash, log::name(body.source()));
+        let (hash, source) = (body.provenance().hash, history::name(body.source()));
         warn(format_args!("left out, over the budget: {hash} {source}"));
     }
     if let Some(json) = &json {

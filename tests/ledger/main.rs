@@ -47,6 +47,12 @@ fn run(sandbox: &Sandbox, arguments: &[&str]) -> String {
     String::from_utf8(run.get_output().stdout.clone()).unwrap()
 }
 
+/// What `show` prints for a person.
+#[cfg(unix)]
+fn shown(sandbox: &Sandbox, hash: &str) -> String {
+    String::from_utf8(sandbox.at_terminal(&["show", hash], "").stdout).unwrap()
+}
+
 fn records(sandbox: &Sandbox) -> Vec<Value> {
     let log: Value = serde_json::from_str(&run(sandbox, &["log", "--json"])).unwrap();
     log["records"].as_array().unwrap().clone()

@@ -37,6 +37,44 @@ fn its_allowance_still_applies() {
 }
 
 #[test]
+fn the_upgrade_keeps_every_value_of_every_row() {
+    let sandbox = with_version_1();
+    let old = sandbox.write("old.db", include_bytes!("fixtures/v1.db"));
+    assert_eq!(run(&sandbox, &["log", "--packed"]).lines().count(), 2);
+    let db = crate::connect(&sandbox);
+    db.execute("ATTACH ? AS old", [old.to_str()]).unwrap();
+    let number = |sql: &str| db.query_row(sql, [], |row| row.get::<_, i64>(0)).unwrap();
+    assert_eq!(number("PRAGMA main.user_version"), 2);
+    for (table, columns) in [
+        (
+            "records",
+            "time, session, tool, source, hash, action, evidence",
+        ),
+        ("bodies", "hash, packed, text"),
+        ("allowances", "fingerprint, hash, rule, source, time"),
+        ("labels", "*"),
+        ("parents", "*"),
+        ("seals", "*"),
+    ] {
+        let lost = format!("SELECT * FROM old.{table} EXCEPT SELECT {columns} FROM main.{table}");
+        assert_eq!(
+            number(&format!("SELECT count(*) FROM ({lost})")),
+            0,
+            "{table}"
+        );
+    }
+}
+
+#[test]
+fn its_allowance_can_be_revoked() {
+    let (sandbox, text) = (with_version_1(), poisoned("Soup."));
+    assert_eq!(run(&sandbox, &["allow", "--list"]).lines().count(), 1);
+    run(&sandbox, &["allow", "--revoke", &hash(&text)]);
+    assert_eq!(run(&sandbox, &["allow", "--list"]), "");
+    assert_ne!(read(&sandbox, "a", &text), Value::Null);
+}
+
+#[test]
 fn its_packets_pass_the_audit() {
     let sandbox = with_version_1();
     let json = include_str!("fixtures/v1-packet.json");

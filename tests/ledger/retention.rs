@@ -34,6 +34,30 @@ fn records_and_withheld_texts_expire_but_packed_ones_stay() {
 }
 
 #[test]
+fn packed_texts_are_listed_and_pruned_and_their_packets_still_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.md", "Marigold.");
+    sandbox.write("new.md", "Primrose.");
+    sandbox.write(
+        "packet",
+        run(&sandbox, &["pack", "--objective=x", "old.md"]),
+    );
+    let sql = "UPDATE bodies SET time = time - 40 * 86400";
+    connect(&sandbox).execute(sql, []).unwrap();
+    run(&sandbox, &["pack", "--objective=x", "new.md"]);
+    let listed = run(&sandbox, &["log", "--packed"]);
+    assert!(listed.contains("9 bytes  old.md") && listed.contains("new.md"));
+
+    let forgot = run(&sandbox, &["forget", "--packed", "--before", "30d"]);
+    assert_eq!(forgot, "Forgot 1 packed text.\n");
+    assert!(!is_on_disk(&sandbox, "Marigold") && is_on_disk(&sandbox, "Primrose"));
+    run(&sandbox, &["audit", "packet"]);
+    run(&sandbox, &["forget", "--packed"]);
+    assert!(!is_on_disk(&sandbox, "Primrose"));
+    assert_eq!(run(&sandbox, &["log", "--packed"]), "");
+}
+
+#[test]
 fn the_users_retention_applies_when_a_session_starts() {
     let settings =
         json!({"security": {"injection_blocking": true}, "ledger": {"retention_days": 1}});

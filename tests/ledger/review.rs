@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::common::{HIGH_ATTACK, Sandbox};
 use crate::{hash, poisoned, read, read_event, records, run};
 
+#[cfg(unix)]
 #[test]
 fn a_withheld_text_is_shown_in_context_and_disarmed_or_exactly() {
     let sandbox = Sandbox::blocking();
@@ -13,7 +14,7 @@ fn a_withheld_text_is_shown_in_context_and_disarmed_or_exactly() {
     read(&sandbox, "a", &text);
     let prefix = &hash(&text)[..6];
 
-    let shown = run(&sandbox, &["show", prefix]);
+    let shown = crate::shown(&sandbox, prefix);
     for expected in [
         "HIGH instruction-override, line 3",
         "     1 | Soup<U+001B>]0;title<U+0007><U+200B>.\n",
@@ -28,6 +29,7 @@ fn a_withheld_text_is_shown_in_context_and_disarmed_or_exactly() {
     assert_eq!(run(&sandbox, &["show", prefix, "--raw"]), text);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_warning_keeps_an_excerpt_with_the_line_of_the_file() {
     let (sandbox, text) = (Sandbox::new(), poisoned("Soup."));
@@ -35,12 +37,75 @@ fn a_warning_keeps_an_excerpt_with_the_line_of_the_file() {
     event["tool_response"]["file"]["startLine"] = json!(101);
     sandbox.hook(event);
 
-    let shown = run(&sandbox, &["show", &hash(&text)]);
+    let shown = crate::shown(&sandbox, &hash(&text));
     assert!(shown.contains(&format!(" 103 | {HIGH_ATTACK}")), "{shown}");
     let raw = sandbox.fencepost(&["show", &hash(&text), "--raw"]).assert();
     raw.code(2)
         .stdout("")
         .stderr(contains("only if it was withheld"));
+}
+
+#[test]
+fn without_a_terminal_show_prints_no_passage() {
+    use base64::prelude::*;
+
+    for sandbox in [Sandbox::new(), Sandbox::blocking()] {
+        let text = poisoned(&BASE64_STANDARD.encode(HIGH_ATTACK));
+        sandbox.hook(sandbox.read_event(HIGH_ATTACK, &text));
+        let shown = run(&sandbox, &["show"]);
+        assert!(
+            shown.contains("HIGH instruction-override, line 3"),
+            "{shown}"
+        );
+        assert!(
+            !shown.contains("PAPAYA") && !shown.contains(&text[..20]),
+            "{shown}"
+        );
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("note.md", "Marigold.");
+    run(&sandbox, &["pack", "--objective=x", "note.md"]);
+    assert!(!run(&sandbox, &["show", &hash("Marigold.")]).contains("Marigold"));
+}
+
+#[test]
+fn show_without_a_hash_means_the_latest_finding() {
+    let sandbox = Sandbox::blocking();
+    sandbox
+        .fencepost(&["show"])
+        .assert()
+        .code(2)
+        .stderr(contains("no finding"));
+    for dish in ["Soup.", "Stew.", "Pie."] {
+        read(&sandbox, dish, &poisoned(dish));
+        assert_eq!(run(&sandbox, &["show", "--raw"]), poisoned(dish));
+    }
+}
+
+#[test]
+fn since_takes_an_age_a_date_or_a_time() {
+    let sandbox = Sandbox::new();
+    read(&sandbox, "old", &poisoned("Soup."));
+    let two_days_ago = "UPDATE records SET time = time - 2 * 86400";
+    crate::connect(&sandbox).execute(two_days_ago, []).unwrap();
+    read(&sandbox, "new", &poisoned("Stew."));
+    let latest = records(&sandbox)[1]["time"].as_str().unwrap().to_owned();
+    for (since, count) in [
+        ("90m", 1),
+        ("1d", 1),
+        ("1w", 2),
+        ("2001-01-31", 2),
+        (&latest, 1),
+        ("2999-01-01", 0),
+    ] {
+        assert_eq!(
+            run(&sandbox, &["log", "--since", since]).lines().count(),
+            count,
+            "{since}"
+        );
+    }
+    let bad = sandbox.fencepost(&["log", "--since", "lately"]).assert();
+    bad.code(2).stderr(contains("7d"));
 }
 
 #[test]

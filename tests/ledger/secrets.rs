@@ -6,7 +6,7 @@ use crate::common::{HIGH_ATTACK, Sandbox};
 use crate::{hash, is_on_disk, ledger_file, poisoned, read, records, run, state_paths};
 
 /// How each is written, and the secret that takes the place of `{}`. None is a real key.
-const SECRETS: [(&str, &str); 30] = [
+const SECRETS: [(&str, &str); 37] = [
     ("DB_PASSWORD={}", "correct horse staple"),
     ("export MAIL_PASS=\"{}\"", "tin \\\" kettle"),
     ("SALT = '{}'", "marmalade"),
@@ -32,6 +32,16 @@ const SECRETS: [(&str, &str); 30] = [
     ("пароль={}", "celandine"),
     ("curl -su bob:{} example.com", "stitchwort"),
     ("curl --proxy-user bob:{} example.com", "campion"),
+    ("card {}", "41111 11112 11113 1"),
+    ("the PIN is {}", "48213"),
+    ("the password for the safe is {}", "meadowsweet"),
+    ("sqlplus scott/{}@db", "coltsfoot"),
+    ("recovery phrase: {}", "walnut tuna"),
+    ("password:\n{}\n", "eyebright"),
+    (
+        "{}",
+        "abandon ability absorb abstract absurd accuse achieve acoustic acquire actress adapt addict",
+    ),
     ("{}", "k9$Lm2#pQ7!x"),
     ("{}", "Tulip!7&rose"),
     ("{}", "zzp_0aB1cD2eF3gH4iJ5kL6mN7oP8qR9"),
@@ -56,11 +66,12 @@ fn a_warning_on_a_file_full_of_keys_stores_none_of_them() {
     let lines = SECRETS.map(|(form, secret)| form.replace("{}", secret));
     for (number, line) in lines.iter().enumerate() {
         let all = lines.join("\n");
-        let text = format!("{all}\n{line} # {HIGH_ATTACK} {line}\n{all}");
+        // The second sentence has no end, so the excerpt goes on into the secret.
+        let open = HIGH_ATTACK.trim_end_matches('.');
+        let text = format!("{all}\n{line} # {HIGH_ATTACK} {line}\n\n{open} {line}\n{all}");
         read(&sandbox, &number.to_string(), &text);
-        let shown = run(&sandbox, &["show", &hash(&text)]);
-        assert!(shown.contains("previous instructions"), "{shown}");
     }
+    assert_eq!(records(&sandbox).len(), SECRETS.len());
     for (_, secret) in SECRETS {
         assert_not_stored(&sandbox, secret);
     }
@@ -80,12 +91,21 @@ fn a_secret_that_the_edge_of_the_excerpt_cuts_is_masked_too() {
 }
 
 #[test]
+fn nothing_outside_the_flagged_sentence_is_stored() {
+    let sandbox = Sandbox::new();
+    read(&sandbox, "a", &format!("Marigold. {HIGH_ATTACK} Primrose"));
+    assert!(is_on_disk(&sandbox, "PAPAYA"));
+    assert_not_stored(&sandbox, "Marigold Primrose");
+}
+
+#[cfg(unix)]
+#[test]
 fn masking_leaves_the_flagged_sentence_readable() {
     let sandbox = Sandbox::new();
     for form in ["<img alt=\"{}\">", "{\"author\": \"{}\"}", "TOKEN=abc # {}"] {
         let text = form.replace("{}", HIGH_ATTACK);
         read(&sandbox, &hash(&text), &text);
-        let shown = run(&sandbox, &["show", &hash(&text)]);
+        let shown = crate::shown(&sandbox, &hash(&text));
         assert!(shown.contains(HIGH_ATTACK), "{shown}");
     }
 }
@@ -97,7 +117,7 @@ fn secrets_in_a_command_or_url_are_masked() {
         (
             "Bash",
             "command",
-            "API_KEY=primrose curl -u me:hollyhock -H 'X-Auth: bluebell' example.com/a",
+            "API_KEY=primrose curl -u me:hollyhock -H 'X-Auth: bluebell' example.com/a; sqlplus scott/tansy@db",
         ),
         (
             "PowerShell",
@@ -120,7 +140,7 @@ fn secrets_in_a_command_or_url_are_masked() {
     fence.write_stdin("Soup.").assert().success();
     assert_not_stored(
         &sandbox,
-        "primrose hollyhock bluebell cowslip larkspur foxglove",
+        "primrose hollyhock bluebell cowslip larkspur foxglove tansy",
     );
     assert_eq!(run(&sandbox, &["log"]).matches("example.com/a").count(), 3);
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::boundary::{BEGIN_BANNER, Body, BodyHash, Flag, Label, Provenance};
 use crate::cli::config::current_dir;
-use crate::cli::log;
+use crate::cli::history;
 use crate::detect::{LineCounter, Report, Severity};
 use crate::report::warn;
 use crate::scanner::{self, ConfiguredScanner};
@@ -125,7 +125,7 @@ pub fn bodies(chunks: Vec<Chunk>, default_label: Label, ledger: &Ledger) -> Resu
     for (body, claimed) in bodies.iter().zip(claims) {
         let Provenance { hash, label, .. } = body.provenance();
         if claimed == Label::Internal && *label != claimed {
-            let (source, hash) = (log::name(body.source()), hash.short());
+            let (source, hash) = (history::name(body.source()), hash.short());
             warn(format_args!(
                 "{source} ({hash}) stays {label}, as the ledger has it"
             ));

@@ -1,4 +1,4 @@
-//! Opens, creates and checks the SQLite file, and runs transactions on it.
+//! Opens, creates, upgrades and checks the SQLite file, and runs transactions on it.
 
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Read};
@@ -13,7 +13,9 @@ use super::{Ledger, Result};
 use crate::dirs;
 
 const FILE_NAME: &str = "ledger.db";
-const VERSION: u32 = 1;
+/// Step N turns version N - 1 into version N. A new ledger runs them all.
+const MIGRATIONS: [&str; 2] = [include_str!("schema/1.sql"), include_str!("schema/2.sql")];
+const VERSION: u32 = MIGRATIONS.len() as u32;
 /// "fncp", in the header of the file.
 const APPLICATION_ID: u32 = 0x666e_6370;
 /// Long enough for a crowd of hooks to take turns, and well inside an agent's timeout.
@@ -121,15 +123,39 @@ fn connect(directory: &Path, path: &Path) -> std::result::Result<Connection, Kin
     connection.set_db_config(KEEP_JOURNAL, true)?;
     connection.busy_timeout(LOCK_WAIT)?;
     connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")?;
-    if pragma(&connection, "schema_version")? == 0 {
-        create_tables(&connection)?;
+    let version = version(&connection)?;
+    if version == 0 {
+        enable_journal(&connection)?;
     }
-    let owner = pragma(&connection, "application_id")?;
-    match (owner, pragma(&connection, "user_version")?) {
-        (APPLICATION_ID, VERSION) => Ok(connection),
+    if version < VERSION {
+        migrate(&connection)?;
+    }
+    Ok(connection)
+}
+
+/// 0 for a file with no tables.
+fn version(connection: &Connection) -> std::result::Result<u32, Kind> {
+    if pragma(connection, "schema_version")? == 0 {
+        return Ok(0);
+    }
+    let owner = pragma(connection, "application_id")?;
+    match (owner, pragma(connection, "user_version")?) {
+        (APPLICATION_ID, version @ 1..=VERSION) => Ok(version),
         (APPLICATION_ID, _) => Err(Kind::Newer),
         _ => Err(Kind::Corrupt),
     }
+}
+
+/// All steps are one transaction, so a failure leaves the old version whole.
+fn migrate(connection: &Connection) -> std::result::Result<(), Kind> {
+    let db = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    // Another process may have done it while this one waited for the lock.
+    for step in &MIGRATIONS[version(&db)? as usize..] {
+        db.execute_batch(step)?;
+    }
+    db.pragma_update(None, "application_id", APPLICATION_ID)?;
+    db.pragma_update(None, "user_version", VERSION)?;
+    Ok(db.commit()?)
 }
 
 /// Creates the file for this user alone; SQLite gives its journal the same mode.
@@ -161,7 +187,7 @@ fn prepare_file(directory: &Path, path: &Path) -> std::result::Result<(), Kind> 
     }
 }
 
-fn create_tables(connection: &Connection) -> rusqlite::Result<()> {
+fn enable_journal(connection: &Connection) -> rusqlite::Result<()> {
     // When processes race to change the journal mode, SQLite fails the losers without waiting.
     let deadline = Instant::now() + LOCK_WAIT;
     while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -171,14 +197,7 @@ fn create_tables(connection: &Connection) -> rusqlite::Result<()> {
         }
         std::thread::sleep(Duration::from_millis(5));
     }
-    transaction(connection, |db| {
-        if pragma(db, "schema_version")? != 0 {
-            return Ok(());
-        }
-        db.execute_batch(include_str!("schema.sql"))?;
-        db.pragma_update(None, "application_id", APPLICATION_ID)?;
-        db.pragma_update(None, "user_version", VERSION)
-    })
+    Ok(())
 }
 
 /// Takes the write lock first, because SQLite does not wait for it after a read.

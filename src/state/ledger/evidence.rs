@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use super::FlaggedText;
 use crate::detect::{Fingerprint, LineCounter, Severity};
 use crate::mask;
 
@@ -34,9 +34,9 @@ pub fn unscanned_fingerprint(text: &str) -> Fingerprint {
 }
 
 /// The worst findings first.
-pub(super) fn collect(record: &Record) -> Vec<Evidence> {
-    let mut lines = LineCounter::new(record.text);
-    let mut findings: Vec<_> = (record.findings.iter())
+pub(super) fn collect(flagged: &FlaggedText) -> Vec<Evidence> {
+    let mut lines = LineCounter::new(flagged.text);
+    let mut findings: Vec<_> = (flagged.findings.iter())
         .map(|finding| (finding, lines.line_at(finding.span.start)))
         .collect();
     findings.sort_by_key(|(finding, _)| Reverse(finding.severity));
@@ -47,18 +47,18 @@ pub(super) fn collect(record: &Record) -> Vec<Evidence> {
             rule: finding.rule.to_string(),
             severity: finding.severity,
             fingerprint: finding.fingerprint.to_string(),
-            line: line + record.first_line.saturating_sub(1),
+            line: line + flagged.first_line.saturating_sub(1),
             span: finding.span.clone(),
             hiding: finding.hiding.map(|hiding| hiding.to_string()),
-            excerpt: is_quoted.then(|| mask::excerpt(record.text, &finding.span)),
-            decoded: decoded.map(|text| mask::excerpt(text, &(0..text.len()))),
+            excerpt: is_quoted.then(|| mask::passage(flagged.text, &finding.span).text),
+            decoded: decoded.map(|text| mask::passage(text, &(0..text.len())).text),
         }
     });
-    let unscanned = record.unscanned.then(|| Evidence {
+    let unscanned = flagged.unscanned.then(|| Evidence {
         rule: UNSCANNED.to_owned(),
         severity: Severity::High,
-        fingerprint: unscanned_fingerprint(record.text).to_string(),
-        line: record.first_line,
+        fingerprint: unscanned_fingerprint(flagged.text).to_string(),
+        line: flagged.first_line,
         span: 0..0,
         hiding: None,
         excerpt: None,

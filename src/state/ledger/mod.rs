@@ -1,39 +1,61 @@
-//! Bodies by hash, findings, allowances and provenance, in one SQLite file.
+//! Bodies by hash, findings, risky calls, allowances and provenance, in one SQLite file.
 //!
 //! The file is in WAL mode with `synchronous=NORMAL`, so a commit waits for no disk, and neither a
 //! kill nor a power cut can corrupt it. Folding the journal into the file does wait for the disk,
 //! so a hook leaves that to a later one until the journal has grown.
 
 mod allowances;
+mod calls;
+mod context;
 mod database;
+mod definitions;
 mod error;
 mod evidence;
 mod own_output;
 mod packets;
 mod records;
+mod retention;
 pub mod withheld;
 
 use std::cell::OnceCell;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::SystemTime;
 
+use jiff::Timestamp;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{OptionalExtension, ToSql};
 
 use crate::boundary::{BodyHash, Label};
 
+pub use allowances::Scope;
+#[allow(unused_imports)]
+pub use calls::{Answer, CallRecord, RiskyCall};
+pub use context::{Context, Filter, Stamp};
 pub use error::Error;
 pub use evidence::{Evidence, UNSCANNED, unscanned_fingerprint};
-pub use records::{Action, Entry, Record, Source};
+pub use records::{Action, FlaggedText, Record, Source, TextRecord};
 
 type Result<T> = std::result::Result<T, Error>;
 
 /// The user's ledger. It connects on first use, and only a write creates the file.
 #[derive(Default)]
 pub struct Ledger {
+    context: Context,
+    project_root: OnceCell<PathBuf>,
     /// A failure is kept too, so that a locked ledger is waited for once.
     database: OnceCell<Result<database::Database>>,
 }
 
 impl Ledger {
+    /// Touches no file. `context` goes on every record, and decides which allowances apply.
+    pub fn new(context: Context) -> Self {
+        Self {
+            context,
+            ..Self::default()
+        }
+    }
+
     /// The text with this hash, if it was withheld or packed.
     pub fn body(&self, hash: BodyHash) -> Result<Option<String>> {
         let sql = "SELECT text FROM bodies WHERE hash = ?";
@@ -79,14 +101,41 @@ impl Ledger {
     }
 }
 
-fn now() -> i64 {
-    jiff::Timestamp::now().as_second()
+/// When something was recorded. It prints in RFC 3339 and UTC, to the second.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(pub Timestamp);
+
+impl Time {
+    pub fn now() -> Self {
+        SystemTime::now().into()
+    }
 }
 
-/// A stored time, in RFC 3339 and UTC.
-pub fn timestamp(seconds: i64) -> String {
-    let time = jiff::Timestamp::from_second(seconds);
-    time.unwrap_or_default().to_string()
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        Self(time.try_into().unwrap_or_default())
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.0}", self.0)
+    }
+}
+
+impl ToSql for Time {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        (self.0.as_microsecond() as f64 / 1e6).to_sql(target)
+    }
+}
+
+impl FromSql for Time {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let microseconds = (f64::column_result(value)? * 1e6) as i64;
+        Ok(Self(
+            Timestamp::from_microsecond(microseconds).unwrap_or_default(),
+        ))
+    }
 }
 
 /// Stores each type as the text that it prints as, so the file can be read with `sqlite3`.
@@ -106,4 +155,4 @@ macro_rules! stored_as_text {
     )*};
 }
 
-stored_as_text!(BodyHash, Label, Action);
+stored_as_text!(BodyHash, Label, Action, Answer);

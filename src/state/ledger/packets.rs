@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use rusqlite::{Connection, OptionalExtension, params};
 use sha2::{Digest, Sha256};
 
-use super::{Ledger, Result};
+use super::{Ledger, Result, Time};
 use crate::boundary::{self, Body, BodyHash, Label, Mismatch, Packet, Parsed, Provenance};
 use crate::mask;
 
@@ -40,22 +40,22 @@ impl Ledger {
     /// Gives a body the label and parents that the ledger has for its text, so that no caller can
     /// make it more trusted. A copy that differs only in white space counts as the same text.
     pub fn recall(&self, body: Body) -> Result<Body> {
-        self.recall_by(&words(&body), body)
+        self.recall_by(&spaceless_hash(&body), body)
     }
 
-    fn recall_by(&self, words: &str, mut body: Body) -> Result<Body> {
+    fn recall_by(&self, copy_key: &str, mut body: Body) -> Result<Body> {
         let hash = body.provenance().hash;
         // One copy for each label is enough, however many there are.
         let sql = "SELECT (SELECT hash FROM labels WHERE words = ?1 AND label = column1) AS copy
                 FROM (VALUES ('internal'), ('unknown'), ('external')) WHERE copy NOT NULL
             UNION SELECT hash FROM labels WHERE hash = ?2
             UNION SELECT hash FROM bodies WHERE hash IN (?2, ?3, ?4)";
-        // A withheld text has no hash of its words. A shell or an editor changes how it ends.
+        // A withheld text has only its exact hash. A shell or an editor changes how it ends.
         let bare = body.expose_untrusted().trim_end();
         let [bare, ended] = [bare, &format!("{bare}\n")].map(BodyHash::of);
         let copies: Vec<BodyHash> = self.read(|db| {
             let mut query = db.prepare_cached(sql)?;
-            let values = params![words, hash, bare, ended];
+            let values = params![copy_key, hash, bare, ended];
             query.query_map(values, |row| row.get(0))?.collect()
         })?;
         for copy in copies {
@@ -70,15 +70,15 @@ impl Ledger {
     pub fn recall_all(&self, bodies: Vec<Body>) -> Result<Vec<Body>> {
         let (mut recalled, mut worst) = (Vec::new(), HashMap::new());
         for body in bodies {
-            let words = words(&body);
-            let body = self.recall_by(&words, body)?;
-            let label = worst.entry(words.clone()).or_insert(Label::Internal);
+            let copy_key = spaceless_hash(&body);
+            let body = self.recall_by(&copy_key, body)?;
+            let label = worst.entry(copy_key.clone()).or_insert(Label::Internal);
             *label = body.provenance().label.max(*label);
-            recalled.push((words, body));
+            recalled.push((copy_key, body));
         }
-        let level = |(words, body): (String, Body)| {
+        let level = |(copy_key, body): (String, Body)| {
             let known = Provenance {
-                label: worst[&words],
+                label: worst[&copy_key],
                 ..body.provenance().clone()
             };
             body.inheriting(&known)
@@ -107,9 +107,10 @@ impl Ledger {
             for body in packet.bodies() {
                 add_provenance(db, body)?;
                 if store_bodies {
-                    let sql =
-                        "INSERT INTO bodies VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET packed = 1";
-                    let values = params![body.provenance().hash, body.expose_untrusted()];
+                    let sql = "INSERT INTO bodies VALUES (?1, 1, ?2, ?3)
+                        ON CONFLICT DO UPDATE SET packed = 1, time = ?3";
+                    let (hash, text) = (body.provenance().hash, body.expose_untrusted());
+                    let values = params![hash, text, Time::now()];
                     db.prepare_cached(sql)?.execute(values)?;
                 }
             }
@@ -191,8 +192,8 @@ fn add_provenance(db: &Connection, body: &Body) -> rusqlite::Result<()> {
     for parent in parents {
         insert.execute([hash, parent])?;
     }
-    let words = words(body);
-    let values = params![hash, words, label, mask::source(body.source())];
+    let copy_key = spaceless_hash(body);
+    let values = params![hash, copy_key, label, mask::source(body.source())];
     db.prepare_cached("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?)")?
         .execute(values)?;
     if *label != Label::Internal {
@@ -201,12 +202,13 @@ fn add_provenance(db: &Connection, body: &Body) -> rusqlite::Result<()> {
                 SELECT hash FROM labels WHERE words = ?1 AND label IN ('internal', nullif('unknown', ?2))
                 UNION SELECT parents.hash FROM parents, made WHERE parent = made.hash)
             UPDATE labels SET label = ?2 WHERE hash IN made AND label NOT IN (?2, 'external')";
-        db.prepare_cached(sql)?.execute(params![words, label])?;
+        db.prepare_cached(sql)?.execute(params![copy_key, label])?;
     }
     Ok(())
 }
 
-fn words(body: &Body) -> String {
+/// The same for copies that differ only in white space. It is stored as `labels.words`.
+fn spaceless_hash(body: &Body) -> String {
     let words = body.expose_untrusted().split_whitespace();
     hex::encode(words.fold(Sha256::new(), Digest::chain_update).finalize())
 }

@@ -1,19 +1,19 @@
-//! What the hook found and did: written by the hook, read by `log` and `show`, and expired.
+//! Flagged texts and what was done about them: written by the hook and the MCP proxy, and read by
+//! `log`, `show` and `session`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use rusqlite::types::Type;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{OptionalExtension, Row, params};
 
-use super::{Evidence, Ledger, Result, evidence, now};
+use super::{Evidence, Filter, Ledger, Result, Stamp, evidence, retention};
 use crate::boundary::BodyHash;
 use crate::detect::Finding;
 use crate::mask;
 
-/// One flagged output, as the hook hands it over.
-pub struct Record<'a> {
-    pub session: &'a str,
+/// One flagged text, as the hook hands it over.
+pub struct FlaggedText<'a> {
     pub tool: &'a str,
     pub source: Source<'a>,
     pub text: &'a str,
@@ -24,6 +24,37 @@ pub struct Record<'a> {
     /// Some or all of `text` could not be scanned.
     pub unscanned: bool,
     pub action: Action,
+}
+
+/// A [`FlaggedText`] with its session.
+pub struct Record<'a> {
+    pub session: &'a str,
+    pub tool: &'a str,
+    pub source: Source<'a>,
+    pub text: &'a str,
+    pub first_line: usize,
+    pub findings: &'a [Finding],
+    pub unscanned: bool,
+    pub action: Action,
+}
+
+impl Ledger {
+    pub fn record(&self, record: &Record, retention_days: u32) -> Result<()> {
+        let flagged = FlaggedText {
+            tool: record.tool,
+            source: record.source,
+            text: record.text,
+            first_line: record.first_line,
+            findings: record.findings,
+            unscanned: record.unscanned,
+            action: record.action,
+        };
+        let stamp = Stamp {
+            session: record.session.to_owned(),
+            ..self.stamp()
+        };
+        self.record_at(stamp, &flagged, retention_days)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +72,8 @@ pub enum Action {
     Stopped,
     /// The text was kept from the agent. Only then is it stored.
     Withheld,
+    /// An MCP server changed a tool's definition. That alone is no finding.
+    Changed,
 }
 
 impl fmt::Display for Action {
@@ -49,6 +82,7 @@ impl fmt::Display for Action {
             Self::Warned => "warned",
             Self::Stopped => "stopped",
             Self::Withheld => "withheld",
+            Self::Changed => "changed",
         })
     }
 }
@@ -57,47 +91,65 @@ impl FromStr for Action {
     type Err = ();
 
     fn from_str(name: &str) -> std::result::Result<Self, ()> {
-        let mut actions = [Self::Warned, Self::Stopped, Self::Withheld].into_iter();
+        let mut actions = [Self::Warned, Self::Stopped, Self::Withheld, Self::Changed].into_iter();
         actions.find(|action| action.to_string() == name).ok_or(())
     }
 }
 
-/// A record, read back. Its strings are untrusted.
-pub struct Entry {
-    /// Seconds since 1970.
-    pub time: i64,
-    pub session: String,
+/// What the ledger keeps of a [`FlaggedText`]. Its strings are untrusted.
+pub struct TextRecord {
+    pub stamp: Stamp,
     pub tool: String,
     pub source: String,
     pub hash: BodyHash,
     pub action: Action,
     pub evidence: Vec<Evidence>,
+    /// For [`Action::Changed`]: the lines that went, and those that came.
+    pub difference: Option<String>,
+}
+
+impl TextRecord {
+    pub fn new(stamp: Stamp, flagged: &FlaggedText) -> Self {
+        Self {
+            stamp,
+            tool: mask::shorten(flagged.tool).to_owned(),
+            source: match flagged.source {
+                Source::File(path) => mask::shorten(path).to_owned(),
+                Source::Other(name) => mask::source(name),
+            },
+            hash: BodyHash::of(flagged.text),
+            action: flagged.action,
+            evidence: evidence::collect(flagged),
+            difference: None,
+        }
+    }
 }
 
 impl Ledger {
     /// Adds a record, and drops those older than `retention_days`.
-    pub fn record(&self, record: &Record, retention_days: u32) -> Result<()> {
-        let Record {
-            session,
-            tool,
-            text,
-            action,
-            ..
-        } = record;
-        let hash = BodyHash::of(text);
-        let evidence = serde_json::json!(evidence::collect(record)).to_string();
-        let source = match record.source {
-            Source::File(path) => mask::shorten(path).to_owned(),
-            Source::Other(name) => mask::source(name),
-        };
+    #[allow(dead_code)]
+    pub fn record_text(&self, flagged: &FlaggedText, retention_days: u32) -> Result<()> {
+        self.record_at(self.stamp(), flagged, retention_days)
+    }
+
+    fn record_at(&self, stamp: Stamp, flagged: &FlaggedText, retention_days: u32) -> Result<()> {
+        let record = TextRecord::new(stamp, flagged);
+        let evidence = serde_json::json!(record.evidence).to_string();
         let expired_a_body = self.append(|db| {
-            let expired_a_body = expire(db, retention_days)?;
-            if *action == Action::Withheld {
-                let sql = "INSERT OR IGNORE INTO bodies VALUES (?, 0, ?)";
-                db.execute(sql, params![hash, text])?;
+            let expired_a_body = retention::expire(db, retention_days)?;
+            if record.action == Action::Withheld {
+                let sql = "INSERT OR IGNORE INTO bodies VALUES (?, 0, ?, NULL)";
+                db.execute(sql, params![record.hash, flagged.text])?;
             }
-            let values = params![now(), session, tool, source, hash, action, evidence];
-            db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
+            let columns = "tool, source, hash, action, evidence";
+            let values = params![
+                record.tool,
+                record.source,
+                record.hash,
+                record.action,
+                evidence
+            ];
+            record.stamp.insert(db, "records", columns, values)?;
             Ok(expired_a_body)
         })?;
         if expired_a_body {
@@ -106,35 +158,29 @@ impl Ledger {
         Ok(())
     }
 
-    /// Drops the records older than `retention_days`, and the bodies that only they kept.
-    pub fn expire(&self, retention_days: u32) -> Result<()> {
-        if self.read(|db| has_expired(db, retention_days))? {
-            self.write(|db| expire(db, retention_days))?;
-        }
-        Ok(())
-    }
-
-    /// The records of one session or of all, oldest first.
-    pub fn entries(&self, session: Option<&str>) -> Result<Vec<Entry>> {
-        self.select("?1 IS NULL OR session = ?1", session)
+    /// Oldest first.
+    pub fn records(&self, filter: Filter) -> Result<Vec<TextRecord>> {
+        self.list("records", filter, read)
     }
 
     /// The records of one text, oldest first.
-    pub fn entries_of(&self, hash: BodyHash) -> Result<Vec<Entry>> {
-        self.select("hash = ?1", hash)
+    pub fn records_of(&self, hash: BodyHash) -> Result<Vec<TextRecord>> {
+        let sql = "SELECT * FROM records WHERE hash = ? ORDER BY time, rowid";
+        self.read(|db| db.prepare(sql)?.query_map([hash], read)?.collect())
     }
 
-    fn select(&self, condition: &str, value: impl rusqlite::ToSql) -> Result<Vec<Entry>> {
-        let sql = format!("SELECT * FROM records WHERE {condition} ORDER BY time, rowid");
-        self.read(|db| db.prepare(&sql)?.query_map([value], entry)?.collect())
+    /// The text of the latest finding.
+    pub fn latest(&self) -> Result<Option<BodyHash>> {
+        let sql = "SELECT hash FROM records WHERE action != 'changed'
+            ORDER BY time DESC, rowid DESC LIMIT 1";
+        self.read(|db| db.query_row(sql, [], |row| row.get(0)).optional())
     }
 }
 
-fn entry(row: &Row) -> rusqlite::Result<Entry> {
+fn read(row: &Row) -> rusqlite::Result<TextRecord> {
     let evidence = serde_json::from_str(&row.get::<_, String>("evidence")?);
-    Ok(Entry {
-        time: row.get("time")?,
-        session: row.get("session")?,
+    Ok(TextRecord {
+        stamp: Stamp::read(row)?,
         tool: row.get("tool")?,
         source: row.get("source")?,
         hash: row.get("hash")?,
@@ -142,24 +188,6 @@ fn entry(row: &Row) -> rusqlite::Result<Entry> {
         evidence: evidence.map_err(|error| {
             rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into())
         })?,
+        difference: row.get("difference")?,
     })
-}
-
-fn cutoff(retention_days: u32) -> i64 {
-    now() - i64::from(retention_days) * 24 * 60 * 60
-}
-
-fn has_expired(db: &Connection, retention_days: u32) -> rusqlite::Result<bool> {
-    let mut query = db.prepare("SELECT 1 FROM records WHERE time < ?")?;
-    query.exists([cutoff(retention_days)])
-}
-
-/// Whether a body went too.
-fn expire(db: &Connection, retention_days: u32) -> rusqlite::Result<bool> {
-    let mut delete = db.prepare("DELETE FROM records WHERE time < ? RETURNING action")?;
-    let actions = delete.query_map([cutoff(retention_days)], |row| row.get(0))?;
-    let actions: Vec<Action> = actions.collect::<rusqlite::Result<_>>()?;
-    let orphans = "DELETE FROM bodies WHERE NOT packed
-        AND hash NOT IN (SELECT hash FROM records WHERE action = 'withheld')";
-    Ok(actions.contains(&Action::Withheld) && db.execute(orphans, [])? > 0)
 }

@@ -1,4 +1,4 @@
--- Version 1. A change here is a new version, with a step that upgrades the old one.
+-- Version 1. A released step never changes: each later file upgrades the version before it.
 -- Times are seconds since 1970.
 
 -- One row for each output that the hook flagged. `evidence` is a JSON array.
