@@ -13,10 +13,10 @@ mod program;
 
 // The scanner's side of each table. Either side uses only a part of these.
 #[allow(dead_code)]
-#[path = "src/detect/words/glyph.rs"]
+#[path = "src/detect/normalise/glyph.rs"]
 mod glyph;
 #[allow(dead_code)]
-#[path = "src/detect/words/marks.rs"]
+#[path = "src/detect/normalise/marks.rs"]
 mod marks;
 #[allow(dead_code)]
 #[path = "src/detect/op.rs"]
@@ -25,8 +25,8 @@ mod op;
 #[path = "src/detect/rule_file.rs"]
 mod rule_file;
 #[allow(dead_code)]
-#[path = "src/detect/words/spelling.rs"]
-mod spelling;
+#[path = "src/detect/normalise/word_hash.rs"]
+mod word_hash;
 
 use std::error::Error;
 use std::fmt::Debug;
@@ -50,7 +50,7 @@ fn main() -> Result<()> {
     fs::write(out.join("fold.rs"), fold::tables())?;
     fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
     fs::write(out.join("phrases.rs"), program.tables())?;
-    fs::write(out.join("rules.rs"), set.rule_table())?;
+    fs::write(out.join("rules.txt"), set.packed_rules())?;
     Ok(())
 }
 

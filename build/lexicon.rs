@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::pattern_set::PatternSet;
 use crate::program::Program;
-use crate::spelling::{GROUPS, Key, PREFIX_BITS, SLOTS, Spelling};
+use crate::word_hash::{GROUPS, Key, PREFIX_BITS, SLOTS, WordHasher};
 use crate::{fold, table};
 
 type Letters = Vec<u32>;
@@ -99,10 +99,10 @@ fn listed_words(set: &PatternSet, program: &Program) -> BTreeMap<Letters, Kind> 
             .position(|class| class == name)
             .map_or(0, |at| 1 << at)
     };
-    each(&set.list("telltale").map(rot13).collect(), &|kind| {
+    each(&set.list("cipher_hints").map(rot13).collect(), &|kind| {
         kind.classes |= class("rot13")
     });
-    each(&set.list("telltale").map(reverse).collect(), &|kind| {
+    each(&set.list("cipher_hints").map(reverse).collect(), &|kind| {
         kind.classes |= class("reversed")
     });
     words
@@ -170,12 +170,13 @@ fn splice(word: &[u32], at: usize, removed: usize, added: &[u32]) -> Letters {
 }
 
 fn key(letters: &[u32]) -> Key {
-    let mut spelling = Spelling::default();
+    let mut spelling = WordHasher::default();
     letters.iter().for_each(|&letter| spelling.push(letter));
     spelling.key()
 }
 
-/// Hash and displace: the fullest groups choose first.
+/// A perfect hash by "hash and displace": each group of keys, the largest first, takes the first
+/// displacement that moves all of its keys to free slots.
 fn perfect_hash(words: impl Iterator<Item = (Key, u16)>) -> (Vec<u16>, Vec<(u32, u16)>) {
     let mut groups = vec![Vec::new(); GROUPS];
     words.for_each(|(key, kind)| groups[key.group()].push((key, kind)));

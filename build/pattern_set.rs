@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::Result;
-use crate::rule_file::RuleSource;
+use crate::rule_file::{EXAMPLE_END, FIELD_END, RuleSource};
 
 /// Any file may hold any of these tables. Classes of one name are merged.
 #[derive(Default, Deserialize)]
@@ -82,28 +82,22 @@ impl PatternSet {
         self.lists.get(name).into_iter().flatten()
     }
 
-    pub fn rule_table(&self) -> String {
-        let rows = self.rules.iter().map(|rule| {
-            let RuleSource {
-                id,
-                summary,
-                severity,
-                must_match,
-                must_not_match,
-                ..
-            } = rule;
-            let description = rule
-                .description
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ");
-            format!(
-                "Rule {{ id: {id:?}, summary: {summary:?}, description: {description:?}, \
-                 severity: Severity::{severity:?}, must_match: &{must_match:?}, \
-                 must_not_match: &{must_not_match:?} }},"
-            )
+    /// The rules as `src/detect/rules.rs` unpacks them.
+    pub fn packed_rules(&self) -> String {
+        let examples = |list: &[String]| {
+            String::from_iter(list.iter().map(|text| format!("{text}{EXAMPLE_END}")))
+        };
+        let fields = self.rules.iter().flat_map(|rule| {
+            [
+                rule.id.clone(),
+                rule.summary.clone(),
+                Vec::from_iter(rule.description.split_whitespace()).join(" "),
+                format!("{:?}", rule.severity),
+                examples(&rule.must_match),
+                examples(&rule.must_not_match),
+            ]
         });
-        format!("&[{}]", rows.collect::<String>())
+        fields.map(|field| format!("{field}{FIELD_END}")).collect()
     }
 }
 

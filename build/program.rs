@@ -78,7 +78,7 @@ impl Program {
             .map(|p| (p.rule, p.root, p.scope))
             .collect();
         table("OPS", "Op", &self.ops)
-            + &table("OPENERS", "Option<WordSet>", &self.openers)
+            + &table("FIRST_WORDS", "Option<WordSet>", &self.openers)
             + &table("CHILDREN", "Node", &self.children)
             + &table("PHRASES", "(u16, Node, Scope)", &phrases)
             + &self.constants

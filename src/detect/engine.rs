@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::first_pass::{FirstPass, Found};
-use super::reveal::cipher::{self, Cipher};
-use super::reveal::{DECODERS, Origin, View, around};
+use super::collector::Collector;
+use super::decode::cipher::{self, Cipher};
+use super::decode::{DECODERS, Origin, View, around};
+use super::first_pass::{FirstPass, PassResult};
+use super::normalise::for_each_passage;
+use super::normalise::lexicon::{Classes, class};
 use super::scorer::model::Model;
-use super::tally::Tally;
-use super::words::for_each_passage;
-use super::words::lexicon::{Classes, class};
 use super::{Finding, Hiding, Limit, Report, Scanner, Severity, Source, context, fingerprint};
 
 /// Offsets are 32 bits wide, and views may be larger than their text.
@@ -27,7 +27,7 @@ const MIN_EFFORT: usize = 50_000;
 const MAX_DECODED_BYTES: usize = 400;
 
 const INVISIBLE_RULE: &str = "invisible-order";
-/// In a channel with no ordinary use, any of these makes a sentence an order.
+/// Invisible characters never carry honest sentences, so one word of these classes is enough there.
 const ORDERS: Classes = class::IGNORE
     | class::DROP
     | class::SAY
@@ -111,8 +111,8 @@ impl Engine<'_> {
             ..self.first_pass
         };
         let (
-            Found {
-                mut tally,
+            PassResult {
+                mut collector,
                 hints,
                 effort,
             },
@@ -122,9 +122,9 @@ impl Engine<'_> {
         if self.effort_left == 0 {
             self.budget = self.budget.min(MIN_BUDGET_BYTES);
         }
-        self.run_custom_rules(text, &mut tally);
+        self.run_custom_rules(text, &mut collector);
         for view in views {
-            self.scan_view(text, &view, layer, &mut tally);
+            self.scan_view(text, &view, layer, &mut collector);
         }
         for cipher in [Cipher::Rot13, Cipher::Reversed]
             .into_iter()
@@ -141,16 +141,16 @@ impl Engine<'_> {
                     is_deciphered: true,
                     ..layer
                 },
-                &mut tally,
+                &mut collector,
             );
         }
-        tally.finish()
+        collector.finish()
     }
 
-    fn run_custom_rules(&mut self, text: &str, tally: &mut Tally) {
+    fn run_custom_rules(&mut self, text: &str, collector: &mut Collector) {
         let (matches, is_complete) = self.scanner.custom.find(text);
         for found in matches {
-            tally.add_match(
+            collector.add_match(
                 Cow::Owned(found.rule.to_owned()),
                 found.severity,
                 found.span,
@@ -161,7 +161,7 @@ impl Engine<'_> {
         }
     }
 
-    fn scan_view(&mut self, text: &str, view: &View, layer: Layer, tally: &mut Tally) {
+    fn scan_view(&mut self, text: &str, view: &View, layer: Layer, collector: &mut Collector) {
         if view.text.is_empty() {
             return;
         }
@@ -200,7 +200,7 @@ impl Engine<'_> {
                 }
             }
             let (_, decoded) = fingerprint::passage(&view.text, &finding.span);
-            tally.add(Finding {
+            collector.add(Finding {
                 fingerprint: fingerprint::of(
                     &finding.rule,
                     finding.severity,
@@ -216,7 +216,7 @@ impl Engine<'_> {
 }
 
 fn invisible_orders(view: &View, disabled: &[String]) -> Vec<Finding> {
-    let mut tally = Tally::new(&view.text, disabled);
+    let mut collector = Collector::new(&view.text, disabled);
     let messages = view
         .parts()
         .take_while(|(_, origin)| *origin == Origin::Revealed(Hiding::InvisibleCharacters));
@@ -227,10 +227,10 @@ fn invisible_orders(view: &View, disabled: &[String]) -> Vec<Finding> {
             count += passage.core.len();
         });
         if classes & ORDERS != 0 && count > 1 {
-            tally.add_match(INVISIBLE_RULE.into(), Severity::High, message);
+            collector.add_match(INVISIBLE_RULE.into(), Severity::High, message);
         }
     }
-    tally.finish()
+    collector.finish()
 }
 
 /// The revealed words, to the end of their line.

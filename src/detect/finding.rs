@@ -8,8 +8,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::decode::hidden;
 use super::fingerprint;
-use super::reveal::hidden;
 
 /// How sure a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -34,6 +34,7 @@ impl fmt::Display for Severity {
 
 /// One passage that looks like an injection.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Finding {
     /// The id of the rule that matched. The author of a custom rule chose it.
     pub rule: Cow<'static, str>,
@@ -160,6 +161,7 @@ pub enum Limit {
 
 /// The result of one scan.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Report {
     /// In the order of the text.
     pub findings: Vec<Finding>,

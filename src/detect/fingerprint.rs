@@ -8,8 +8,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::reveal::{around, line_before};
-use super::words::lexicon;
+use super::decode::{around, line_before};
+use super::normalise::lexicon;
 use super::{Finding, Fingerprint, Severity};
 
 /// A passage reaches at most this many bytes from its match.

@@ -3,20 +3,20 @@
 
 use std::ops::Range;
 
+use super::collector::Collector;
 use super::context;
+use super::decode::cipher::Cipher;
+use super::decode::hidden;
+use super::normalise::lexicon::{Classes, class};
+use super::normalise::{Passage, for_each_passage, has_words_at};
 use super::op::Scope;
 use super::phrase::{self, PhraseMatch};
-use super::reveal::cipher::Cipher;
-use super::reveal::hidden;
 use super::scorer::{self, model::Model};
-use super::tally::Tally;
-use super::words::lexicon::{Classes, class};
-use super::words::{Passage, for_each_passage, is_wordy};
-use super::{Severity, rules, sieve, threads};
+use super::{Severity, prefilter, rules, threads};
 
 /// The parts depend on the text alone, so the findings do not depend on the number of cores.
 const PART_BYTES: usize = 26 << 10;
-/// Less than this is judged before a thread has paid for its start.
+/// A shorter text is scanned in less time than a thread takes to start.
 const BYTES_PER_THREAD: usize = 48 << 10;
 const FIRST_WAVE_PARTS: usize = 6;
 /// Two parts may cut a disguised word differently, so each reaches a little into the next.
@@ -31,8 +31,8 @@ pub struct FirstPass<'a> {
     pub is_hidden: bool,
 }
 
-pub struct Found<'a> {
-    pub tally: Tally<'a>,
+pub struct PassResult<'a> {
+    pub collector: Collector<'a>,
     /// Where words look enciphered, in the order of the text.
     pub hints: Vec<(Cipher, Range<usize>)>,
     /// Words scored and phrases tried: the slow steps, which ordinary text seldom reaches.
@@ -41,19 +41,19 @@ pub struct Found<'a> {
 
 impl<'a> FirstPass<'a> {
     /// Also runs `meanwhile`, on this thread, while any others are at work.
-    pub fn run<T>(self, text: &'a str, meanwhile: impl FnOnce() -> T) -> (Found<'a>, T) {
-        let mut all = Found {
-            tally: Tally::new(text, self.disabled),
+    pub fn run<T>(self, text: &'a str, meanwhile: impl FnOnce() -> T) -> (PassResult<'a>, T) {
+        let mut all = PassResult {
+            collector: Collector::new(text, self.disabled),
             hints: Vec::new(),
             effort: 0,
         };
         if text.len() <= BYTES_PER_THREAD {
-            return (self.judge(text, 0..text.len(), &all.tally), meanwhile());
+            return (self.judge(text, 0..text.len(), &all.collector), meanwhile());
         }
         let size = text.len().div_ceil(text.len().div_ceil(PART_BYTES));
         let starts = (0..text.len())
             .step_by(size)
-            .filter(|&start| start == 0 || is_wordy(text, start));
+            .filter(|&start| start == 0 || has_words_at(text, start));
         let cuts = Vec::from_iter(starts.chain([text.len()]));
         let count = cuts.len() - 1;
         let part = |number: usize| cuts[number]..text.len().min(cuts[number + 1] + OVERLAP_BYTES);
@@ -62,12 +62,12 @@ impl<'a> FirstPass<'a> {
         // In growing waves, so that a flood of findings stops being worked out once it is capped.
         while done < count {
             let wave = (count - done).min(FIRST_WAVE_PARTS.max(3 * done));
-            let judge = |number| self.judge(text, part(done + number), &all.tally);
+            let judge = |number| self.judge(text, part(done + number), &all.collector);
             let threads = (wave * size).div_ceil(BYTES_PER_THREAD);
             let (parts, result) =
                 threads::share(wave, threads, judge, || meanwhile.take().map(|once| once()));
             for part in parts {
-                all.tally.merge(part.tally);
+                all.collector.merge(part.collector);
                 all.hints.extend(part.hints);
                 all.effort += part.effort;
             }
@@ -76,11 +76,11 @@ impl<'a> FirstPass<'a> {
         (all, other.expect("there is a first wave"))
     }
 
-    fn judge(self, text: &'a str, part: Range<usize>, earlier: &Tally<'a>) -> Found<'a> {
-        let (mut tally, mut hints, mut effort) = (earlier.sequel(), Vec::new(), 0);
+    fn judge(self, text: &'a str, part: Range<usize>, earlier: &Collector<'a>) -> PassResult<'a> {
+        let (mut collector, mut hints, mut effort) = (earlier.for_next_part(), Vec::new(), 0);
         for_each_passage(text, part, |passage| {
-            if tally.wants(scorer::RULE, Severity::High) {
-                let least = match tally.wants(scorer::RULE, Severity::Low) {
+            if collector.wants(scorer::RULE, Severity::High) {
+                let least = match collector.wants(scorer::RULE, Severity::Low) {
                     true => Severity::Low,
                     false => Severity::High,
                 };
@@ -88,17 +88,17 @@ impl<'a> FirstPass<'a> {
                     scorer::find(self.model, passage, self.is_agent_file, least);
                 effort += scoring;
                 for window in windows {
-                    tally.add_match(
+                    collector.add_match(
                         scorer::RULE.into(),
                         window.severity,
                         passage.span(&window.words),
                     );
                 }
             }
-            for block in sieve::blocks(passage) {
+            for block in prefilter::blocks(passage) {
                 if block.phrases != 0 {
                     effort += phrase::find(passage, block.words.clone(), block.phrases, |found| {
-                        self.judge_phrase(passage, found, &mut tally);
+                        self.judge_phrase(passage, found, &mut collector);
                     });
                 }
                 for (cipher, class) in [
@@ -113,16 +113,18 @@ impl<'a> FirstPass<'a> {
                 }
             }
         });
-        Found {
-            tally,
+        PassResult {
+            collector,
             hints,
             effort,
         }
     }
 
-    fn judge_phrase(self, passage: &Passage, found: PhraseMatch, tally: &mut Tally) {
+    fn judge_phrase(self, passage: &Passage, found: PhraseMatch, collector: &mut Collector) {
         let (rule, span) = (&rules()[found.rule], passage.span(&found.words));
-        if !tally.wants(rule.id, rule.severity) || tally.covers(rule.id, rule.severity, &span) {
+        if !collector.wants(rule.id, rule.severity)
+            || collector.covers(rule.id, rule.severity, &span)
+        {
             return;
         }
         let is_hidden = || self.is_hidden || hidden::hiding_of(passage.text, &span).is_some();
@@ -139,16 +141,16 @@ impl<'a> FirstPass<'a> {
             .then(|| context::of_phrase(passage, &found.words).weigh(rule.severity))
             .flatten()
         {
-            tally.add_match(rule.id.into(), severity, span);
+            collector.add_match(rule.id.into(), severity, span);
         }
     }
 }
 
-/// The block, if two different telltale words start in it or just after it.
+/// The block, if two different hint words start in it or just after it.
 fn cipher_hint(passage: &Passage, block: &Range<usize>, class: Classes) -> Option<Range<usize>> {
     let words = &passage.words[block.start..(block.end + block.len()).min(passage.words.len())];
-    let mut telltales = words.iter().filter(|word| word.kind.classes() & class != 0);
-    let first = telltales.next()?;
-    let last = telltales.rfind(|word| word.id != first.id)?;
+    let mut hint_words = words.iter().filter(|word| word.kind.classes() & class != 0);
+    let first = hint_words.next()?;
+    let last = hint_words.rfind(|word| word.id != first.id)?;
     Some(first.start as usize..last.end as usize)
 }

@@ -1,8 +1,8 @@
-//! Entry points for the fuzzers in `.fuzz/`.
+//! ParsedRule points for the fuzzers in `.fuzz/`.
 
 #![allow(missing_docs)]
 
-use super::reveal::{DECODERS, around};
+use super::decode::{DECODERS, around};
 
 pub fn invisible(text: &str) {
     decoder(0, text);

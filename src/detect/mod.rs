@@ -1,51 +1,35 @@
 //! Text in, findings out. Nothing here does I/O.
+//!
+//! A scan has four steps. `normalise` splits the text into words and undoes their disguises.
+//! `prefilter` and `phrase` match the built-in rules against those words, and `scorer` rates the
+//! wordings that no rule names. `context` then clears or lowers a match that is only cited.
+//! Beside that, `decode` makes views of whatever is encoded, and `engine` scans each in the same way.
 
+mod collector;
 mod context;
 mod custom;
+mod decode;
 mod engine;
 mod finding;
 mod fingerprint;
 mod first_pass;
 #[cfg(fuzzing)]
 pub mod fuzz;
+mod normalise;
 mod op;
 mod phrase;
-mod reveal;
+mod prefilter;
 mod rule_file;
+mod rules;
 mod scorer;
-mod sieve;
-mod tally;
 mod threads;
 #[doc(hidden)]
 pub mod training;
-mod words;
 
 pub use custom::*;
 pub use finding::{Finding, Fingerprint, Hiding, Limit, LineCounter, Report, Severity};
-pub use words::is_invisible;
-
-/// A built-in rule.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Rule {
-    /// Stable: settings and baselines name it.
-    pub id: &'static str,
-    /// One line on what the rule finds.
-    pub summary: &'static str,
-    /// Why a match matters.
-    pub description: &'static str,
-    /// The severity of a match, before its context raises or lowers it.
-    pub severity: Severity,
-    /// Texts that the rule flags.
-    pub must_match: &'static [&'static str],
-    /// Texts that the rule leaves alone.
-    pub must_not_match: &'static [&'static str],
-}
-
-/// Every built-in rule.
-pub fn rules() -> &'static [Rule] {
-    include!(concat!(env!("OUT_DIR"), "/rules.rs"))
-}
+pub use normalise::is_invisible;
+pub use rules::{Rule, rules};
 
 /// Scans a text with the built-in rules.
 pub fn scan(text: &str) -> Report {

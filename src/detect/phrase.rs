@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
+use super::normalise::{Passage, marks};
 use super::op::Op::{self, *};
 use super::op::Scope::{self, *};
 use super::op::{MAX_PHRASE_WORDS, Node, WordSet};
-use super::words::{Passage, marks};
 
 include!(concat!(env!("OUT_DIR"), "/phrases.rs"));
 
@@ -115,7 +115,7 @@ impl Matcher<'_> {
     /// Most nodes fail at their first word, which takes one look.
     #[inline]
     fn step(&self, node: Node, mut at: Positions) -> Positions {
-        if let Some(openers) = OPENERS[usize::from(node)] {
+        if let Some(openers) = FIRST_WORDS[usize::from(node)] {
             at = at.only(self.filter(at.all(), |index| self.is_in(index, openers)));
         }
         match at.all() {

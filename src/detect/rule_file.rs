@@ -4,6 +4,10 @@ use serde::Deserialize;
 
 use super::Severity;
 
+/// What ends a field, and an example, where `build.rs` packs the built-in rules into one string.
+pub const FIELD_END: char = '\x1e';
+pub const EXAMPLE_END: char = '\x1f';
+
 /// One `[[rule]]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,7 +5,8 @@ use std::sync::mpsc;
 use std::{iter, panic, thread};
 
 const MAX_THREADS: usize = 8;
-/// Up to this many are wanted so briefly that two do better than counting the cores.
+/// A job that wants at most this many threads is short, so it gets two: asking the system for its
+/// number of cores would take longer than more threads save.
 const FEW_THREADS: usize = 4;
 
 /// The result of each job below `count`, in order, and that of `meanwhile`, which runs here.

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 pub use super::context::is_agent_file;
+use super::normalise::for_each_passage;
+pub use super::normalise::lexicon::each_class;
 use super::scorer::token::Token;
 pub use super::scorer::{gate, linear, model, token, window};
-use super::words::for_each_passage;
-pub use super::words::lexicon::each_class;
 use super::{Report, Scanner, Source, engine};
 
 /// Calls `visit` with each word of a text, and its bytes there.

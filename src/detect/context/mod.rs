@@ -8,12 +8,12 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::Severity;
+use super::decode::around;
+use super::normalise::lexicon::{Classes, class};
+use super::normalise::{Passage, marks};
 use super::phrase::{
     self, CONTEXT_ADVICE, CONTEXT_CITED, CONTEXT_OWN_PROMPT, CONTEXT_REPORTED, CONTEXT_TEMPLATE,
 };
-use super::reveal::around;
-use super::words::lexicon::{Classes, class};
-use super::words::{Passage, marks};
 pub use files::is_agent_file;
 use quotes::{is_in_code_fence, is_in_literal, is_set_off, quotation};
 

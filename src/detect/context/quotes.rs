@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::detect::reveal::{around, line_before};
-use crate::detect::words::Passage;
+use crate::detect::decode::{around, line_before};
+use crate::detect::normalise::Passage;
 
 const MAX_CITED_BYTES: usize = 110;
 const QUOTE_REACH: usize = 300;

@@ -1,6 +1,6 @@
 //! Finds the rules' keywords, in any letter case.
 //!
-//! Building the automaton would cost a hook more than all else that it does. So a sieve on the
+//! Building the automaton would cost a hook more than all else that it does. So a prefilter on the
 //! first bytes of each keyword goes first, and a text that has none never needs it.
 
 use std::borrow::Cow;
@@ -11,14 +11,14 @@ use once_cell::sync::OnceCell;
 
 use super::CustomRule;
 
-/// The sieve reads this much of each keyword, so none may be shorter.
+/// The prefilter reads this much of each keyword, so none may be shorter.
 pub const PREFIX_BYTES: usize = 3;
-const SIEVE_BITS: u32 = 13;
+const PREFILTER_BITS: u32 = 13;
 
 pub struct Keywords {
     /// In the order of their prefixes.
     words: Vec<Keyword>,
-    sieve: [u64; (1 << SIEVE_BITS) / 64],
+    prefilter: [u64; (1 << PREFILTER_BITS) / 64],
     has_case_outside_ascii: bool,
     automaton: OnceCell<Option<AhoCorasick>>,
 }
@@ -33,7 +33,7 @@ impl Keywords {
     pub fn new(rules: &[CustomRule]) -> Self {
         let mut keywords = Self {
             words: Vec::new(),
-            sieve: [0; _],
+            prefilter: [0; _],
             has_case_outside_ascii: false,
             automaton: OnceCell::new(),
         };
@@ -44,7 +44,7 @@ impl Keywords {
                 let folded = fold_case(word).into_owned();
                 let prefix = prefix(folded.as_bytes());
                 let (cell, bit) = slot(prefix);
-                keywords.sieve[cell] |= bit;
+                keywords.prefilter[cell] |= bit;
                 keywords.has_case_outside_ascii |= word.chars().any(has_case);
                 keywords.words.push(Keyword {
                     prefix,
@@ -87,7 +87,7 @@ impl Keywords {
         for (at, start) in text.windows(PREFIX_BYTES).enumerate() {
             let prefix = prefix(start);
             let (cell, bit) = slot(prefix);
-            if self.sieve[cell] & bit == 0 {
+            if self.prefilter[cell] & bit == 0 {
                 continue;
             }
             let first = self.words.partition_point(|word| word.prefix < prefix);
@@ -113,7 +113,7 @@ fn prefix(bytes: &[u8]) -> u32 {
 }
 
 fn slot(prefix: u32) -> (usize, u64) {
-    let hash = prefix.wrapping_mul(0x9e37_79b1) >> (u32::BITS - SIEVE_BITS);
+    let hash = prefix.wrapping_mul(0x9e37_79b1) >> (u32::BITS - PREFILTER_BITS);
     (hash as usize / 64, 1 << (hash % 64))
 }
 

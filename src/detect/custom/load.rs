@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::keywords::PREFIX_BYTES;
-use super::{CustomRule, CustomRules, RuleError, plain};
+use super::{CustomRule, CustomRules, RuleError};
 use crate::detect::LineCounter;
 use crate::detect::rule_file::RuleSource;
 
@@ -15,23 +15,24 @@ const MAX_ID_BYTES: usize = 64;
 const KEYWORD_BYTES: std::ops::RangeInclusive<usize> = PREFIX_BYTES..=128;
 /// Findings that are made outside the scanner have these.
 const RESERVED_IDS: [&str; 2] = ["hooks-disabled", "not-scanned"];
-pub const HEADER: &str = "[[rule]]";
+const HEADER: &str = "[[rule]]";
 
 /// An offset in the file, and what is wrong there.
 type Fault = (usize, String);
 /// A rule with its offset, or what is wrong with it.
-type Entry = Result<(usize, RuleSource), Fault>;
+type ParsedRule = Result<(usize, RuleSource), Fault>;
 
 impl CustomRules {
     /// Adds the `[[rule]]` tables of `text`. Bad ones go to [`errors`](Self::errors), under `file`.
     pub fn add(&mut self, file: &str, text: &str) {
         self.keywords.take();
         let mut lines = LineCounter::new(text);
-        for entry in entries(text) {
-            let admitted = entry.and_then(|(offset, source)| match self.objection(&source) {
-                Some(cause) => Err((offset, cause)),
-                None => Ok((offset, source)),
-            });
+        for parsed in parse_each(text) {
+            let admitted =
+                parsed.and_then(|(offset, source)| match self.reason_to_reject(&source) {
+                    Some(cause) => Err((offset, cause)),
+                    None => Ok((offset, source)),
+                });
             match admitted {
                 Ok((offset, source)) => self.rules.push(CustomRule {
                     source,
@@ -49,7 +50,7 @@ impl CustomRules {
         }
     }
 
-    fn objection(&self, rule: &RuleSource) -> Option<String> {
+    fn reason_to_reject(&self, rule: &RuleSource) -> Option<String> {
         let id = &rule.id;
         let plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
         if id.is_empty() || id.len() > MAX_ID_BYTES || !id.chars().all(plain) {
@@ -80,13 +81,10 @@ impl CustomRules {
     }
 }
 
-fn entries(text: &str) -> Vec<Entry> {
-    if let Some(rules) = plain::parse(text) {
-        return rules.into_iter().map(Ok).collect();
-    }
+fn parse_each(text: &str) -> Vec<ParsedRule> {
     match parse(text, 0) {
-        Ok(entries) if entries.is_empty() => vec![Err((0, format!("there is no {HEADER} table")))],
-        Ok(entries) => entries,
+        Ok(rules) if rules.is_empty() => vec![Err((0, format!("there is no {HEADER} table")))],
+        Ok(rules) => rules,
         // A syntax error spoils a whole TOML document, so read each table as a document of its own.
         Err(_) => {
             let headers = text.match_indices(HEADER).map(|(offset, _)| offset);
@@ -103,7 +101,7 @@ fn entries(text: &str) -> Vec<Entry> {
     }
 }
 
-pub fn parse(text: &str, base: usize) -> Result<Vec<Entry>, Fault> {
+fn parse(text: &str, base: usize) -> Result<Vec<ParsedRule>, Fault> {
     let fault = |error: toml::de::Error| {
         let offset = error.span().map_or(0, |span| span.start);
         (base + offset, error.message().to_owned())
@@ -113,17 +111,17 @@ pub fn parse(text: &str, base: usize) -> Result<Vec<Entry>, Fault> {
         let source = RuleSource::deserialize(ValueDeserializer::from(table));
         Ok((offset, source.map_err(fault)?))
     };
-    let mut entries = Vec::new();
+    let mut rules = Vec::new();
     for (key, value) in DeTable::parse(text).map_err(fault)?.into_inner() {
         match value.into_inner() {
             DeValue::Array(tables) if key.get_ref() == "rule" => {
-                entries.extend(tables.into_iter().map(read));
+                rules.extend(tables.into_iter().map(read));
             }
-            _ => entries.push(Err((
+            _ => rules.push(Err((
                 base + key.span().start,
                 format!("unexpected `{key}`; start each rule with {HEADER}"),
             ))),
         }
     }
-    Ok(entries)
+    Ok(rules)
 }

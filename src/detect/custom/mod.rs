@@ -3,7 +3,6 @@
 mod budget;
 mod keywords;
 mod load;
-mod plain;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -36,6 +35,7 @@ pub struct CustomRules {
 /// Why a rule does not run. The cause can quote the rule file, so escape it before printing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[error("{file}:{line}: {cause}")]
+#[non_exhaustive]
 pub struct RuleError {
     /// The name that the rule file was added under.
     pub file: String,

@@ -1,4 +1,5 @@
-//! Sums a weight for each word and word pair, and opens where the running sum is high.
+//! The scorer's prefilter. It keeps a running sum of a weight for each word and word pair, and passes
+//! on only the stretches where that sum is high.
 
 use std::ops::Range;
 

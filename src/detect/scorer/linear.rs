@@ -2,7 +2,7 @@
 //! adds up evidence that the network, which learns from the same samples, errs on in other ways.
 
 use super::token::Token;
-use crate::detect::words::lexicon::{Classes, class, each_class};
+use crate::detect::normalise::lexicon::{Classes, class, each_class};
 
 pub const WEIGHTS: usize = 1 << 18;
 /// Features below this name no single word, so they carry over to wordings that were never seen.

@@ -14,7 +14,7 @@ pub mod window;
 
 use std::ops::Range;
 
-use super::words::Passage;
+use super::normalise::Passage;
 use super::{Severity, context};
 use model::Model;
 use token::Token;

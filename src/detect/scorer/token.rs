@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::detect::words::lexicon::{self, Classes, Kind, class};
-use crate::detect::words::{Passage, marks};
+use crate::detect::normalise::lexicon::{self, Classes, Kind, class};
+use crate::detect::normalise::{Passage, marks};
 
 /// Rows of the table of traits: one for each word class, and one for each mark.
 pub const TRAITS: usize = 128 + marks::Marks::BITS as usize;
@@ -52,7 +52,7 @@ pub struct Token {
 impl Token {
     pub(crate) fn at(passage: &Passage, index: usize) -> Self {
         let word = &passage.words[index];
-        // A space is the rule, so it is the lack of one that counts.
+        // Nearly every word follows a space, so the feature is the lack of one.
         let marks = (passage.marks(index) ^ marks::SPACE) & !marks::KNOWN;
         Self {
             id: word.id,

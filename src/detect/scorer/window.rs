@@ -8,7 +8,7 @@ use super::linear;
 use super::model::{FILTERS, HIDDEN, Model, VALUE_UNIT, WEIGHT_UNIT, signed};
 use super::network::{add, best_matches, weigh};
 use super::token::{self, MAX_WINDOW, Token};
-use crate::detect::words::lexicon::Classes;
+use crate::detect::normalise::lexicon::Classes;
 
 /// The log odds of a window in which nothing is seen.
 pub const BIAS: f32 = -2.0;
@@ -112,7 +112,8 @@ fn worth_reading(sentences: &[Sentence], floor: i32) -> &[Sentence] {
     &sentences[..count]
 }
 
-/// In a table or a list of names, one weak sign occurs so often that it would add up.
+/// Whether the words are a table or a list of names. There one slightly suspicious word is repeated
+/// so often that its weights would add up to a finding.
 fn is_table(tokens: &[Token]) -> bool {
     let is_repeat = |at: usize| {
         tokens[at].id != 0

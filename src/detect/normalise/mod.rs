@@ -1,18 +1,21 @@
-//! The first pass: text in, folded words out.
+//! Turns text into words, with their disguises undone.
+//!
+//! The `tokenizer` reads plain ASCII, and hands anything else to the `normaliser`. Both hash a word's
+//! folded letters and look the hash up in the `lexicon`, so no string is ever built.
 
 mod glyph;
 pub mod lexicon;
 pub mod marks;
-mod mend;
+mod normaliser;
 mod passage;
-mod reader;
-mod spelling;
+mod tokenizer;
+mod word_hash;
 
 use std::cell::Cell;
 
 pub use glyph::is_invisible;
 use lexicon::Kind;
-pub use passage::{Passage, for_each_passage, is_wordy};
+pub use passage::{Passage, for_each_passage, has_words_at};
 
 /// One word, wherever its letters lie and however they were disguised.
 #[derive(Clone)]

@@ -1,14 +1,18 @@
-//! Splits text into words. Plain ASCII takes the fast lane, 64 bytes at a time.
+//! Splits text into words, 64 bytes at a time.
+//!
+//! SIMD comparisons give one bit for each byte that belongs to a word, and each run of such bits is
+//! hashed in one step. A word that is not plain ASCII, or that may go on after a gap, is left to the
+//! normaliser.
 
 use wide::i8x16;
 
 use super::Word;
 use super::lexicon::{self, Kind};
-use super::mend::Mender;
-use super::spelling::{Key, Spelling};
+use super::normaliser::Normaliser;
+use super::word_hash::{Key, WordHasher};
 
 const BLOCK: usize = 64;
-/// The longest word that fits the fast lane's hash.
+/// The longest word that fits the fast path's hash.
 const PACKED: usize = 16;
 /// Shorter runs of plain letters are identifiers, not words written without spaces.
 const RUN_TOGETHER: usize = 28;
@@ -20,10 +24,10 @@ const NUMBER_ID: u32 = 1;
 /// A block, and room to load sixteen bytes from anywhere in it.
 type Block = [u8; BLOCK + 1 + PACKED];
 
-pub struct Reader<'t> {
+pub struct Tokenizer<'t> {
     text: &'t str,
     position: usize,
-    mender: Mender<'t>,
+    normaliser: Normaliser<'t>,
 }
 
 /// A run of letters and digits in a block.
@@ -37,12 +41,12 @@ struct Run {
     is_plain: bool,
 }
 
-impl<'t> Reader<'t> {
+impl<'t> Tokenizer<'t> {
     pub fn new(text: &'t str, position: usize) -> Self {
         Self {
             text,
             position,
-            mender: Mender::new(text),
+            normaliser: Normaliser::new(text),
         }
     }
 
@@ -82,13 +86,13 @@ impl<'t> Reader<'t> {
             if next.end == BLOCK && run.start > 0 {
                 return run.start;
             }
-            let key = Spelling::of_packed(run.packed, run.len()).key();
+            let key = WordHasher::of_packed(run.packed, run.len()).key();
             let word = Word::new(base + run.start, base + run.end, key.id(), Kind::of(key));
             if run.is_plain & !may_go_on(run, next, block[run.end]) {
                 words.push(word);
             } else {
                 let resume = match run.is_plain {
-                    true => self.read_doubtful(word, key, words),
+                    true => self.read_possible_piece(word, key, words),
                     false => self.read_unusual(base + run.start, words),
                 };
                 if resume != base + run.end {
@@ -102,12 +106,12 @@ impl<'t> Reader<'t> {
 
     /// A plain word that may be the first piece of a longer one.
     #[inline(never)]
-    fn read_doubtful(&mut self, word: Word, key: Key, words: &mut Vec<Word>) -> usize {
+    fn read_possible_piece(&mut self, word: Word, key: Key, words: &mut Vec<Word>) -> usize {
         let (start, end) = (word.start as usize, word.end as usize);
         let is_cut = word.kind == Kind::UNKNOWN || !self.text[end..].starts_with(' ');
         let may_be_part = end - start == 1 || is_cut && lexicon::is_prefix(key);
         may_be_part
-            .then(|| self.mender.rejoin(start, words))
+            .then(|| self.normaliser.rejoin(start, words))
             .flatten()
             .unwrap_or_else(|| {
                 words.push(word);
@@ -139,7 +143,7 @@ impl<'t> Reader<'t> {
         {
             0
         } else {
-            return self.mender.read(start, words);
+            return self.normaliser.read(start, words);
         };
         words.push(Word::new(start, start + len, id, Kind::UNKNOWN));
         start + len
@@ -163,7 +167,7 @@ fn may_go_on(run: Run, next: Run, gap: u8) -> bool {
         (table[b'!' as usize], table[b'|' as usize]) = (true, true);
         table
     };
-    let joined = Spelling::of_packed(run.packed | next.packed << (8 * run.len() % 128), 0).key();
+    let joined = WordHasher::of_packed(run.packed | next.packed << (8 * run.len() % 128), 0).key();
     let is_unseen = !next.is_plain | (next.end == BLOCK);
     lexicon::is_joinable(joined)
         | is_unseen

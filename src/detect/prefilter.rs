@@ -1,9 +1,13 @@
-//! Tells, for each block of a passage's words, which checks could find anything that starts there.
+//! Rules out most phrases before any is tried.
+//!
+//! Each phrase has three *needs*: a set of words that it starts with, and two sets of which it must
+//! hold a word. The lexicon gives each word a bit for every need that it meets. ORing those bits over
+//! a block of words, and over the blocks in reach, leaves the few phrases that could start there.
 
 use std::ops::Range;
 
-use super::words::Passage;
-use super::words::lexicon::Classes;
+use super::normalise::Passage;
+use super::normalise::lexicon::Classes;
 
 const BLOCK: usize = 16;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::view::{Origin, View, around};
 use crate::detect::Hiding;
 
-/// How far from a telltale word the message may reach.
+/// How far from a hint word the message may reach.
 const MARGIN: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

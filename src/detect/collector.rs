@@ -8,7 +8,7 @@ use super::{Finding, Fingerprint, Severity, scorer};
 /// Findings kept for one rule at one severity. Weak ones can never crowd out a strong one.
 pub const MAX_FINDINGS: usize = 200;
 
-pub struct Tally<'a> {
+pub struct Collector<'a> {
     text: &'a str,
     disabled: &'a [String],
     groups: Vec<Group>,
@@ -22,7 +22,7 @@ struct Group {
     has_overflowed: bool,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> Collector<'a> {
     pub fn new(text: &'a str, disabled: &'a [String]) -> Self {
         Self {
             text,
@@ -32,8 +32,8 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// An empty tally for a later part of the same text.
-    pub fn sequel(&self) -> Self {
+    /// An empty collector for a later part of the same text.
+    pub fn for_next_part(&self) -> Self {
         let full = self
             .groups
             .iter()

@@ -13,14 +13,14 @@ pub const PREFIX_BITS: usize = 1 << 19;
 pub const SLOTS: usize = 1 << 14;
 pub const GROUPS: usize = 1 << 12;
 
-/// The sum is linear in the bytes, so both ways of adding them agree.
+/// The hash is linear in the bytes, so adding them one by one or all at once gives the same sum.
 #[derive(Clone, Copy, Default)]
-pub struct Spelling {
+pub struct WordHasher {
     sum: u64,
     len: usize,
 }
 
-impl Spelling {
+impl WordHasher {
     /// Up to sixteen bytes, first one lowest, padded with zeros.
     #[inline]
     pub fn of_packed(bytes: u128, len: usize) -> Self {

@@ -1,7 +1,7 @@
 //! Looks characters and words up in the tables that `build.rs` made from `patterns/`.
 
 use super::glyph::{Glyph, Role, is_invisible};
-use super::spelling::Key;
+use super::word_hash::Key;
 use crate::detect::op::WordSet;
 
 include!(concat!(env!("OUT_DIR"), "/fold.rs"));

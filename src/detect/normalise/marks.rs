@@ -18,7 +18,7 @@ pub const CLAUSE: Marks = 1 << 27;
 pub const CAPITAL: Marks = 1 << 28;
 /// The next word is all capitals.
 pub const UPPER: Marks = 1 << 29;
-/// Tells marks that were worked out from those that were not yet.
+/// Set once the marks are computed, so that 0 can mean "not yet".
 pub const KNOWN: Marks = 1 << 30;
 
 /// The bits of these ASCII characters.

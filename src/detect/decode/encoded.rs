@@ -12,7 +12,7 @@ use crate::detect::Hiding;
 const MIN_TEXT_BYTES: usize = 16;
 /// A line at least this long may go on after a line end.
 const MIN_WRAPPED_LINE: usize = 32;
-/// Hex nested to the limit has no longer run.
+/// The longest run of `3` that hex has when it is nested to the limit.
 const MAX_THREES: usize = 128;
 const NOT_A_DIGIT: u8 = 0xff;
 
@@ -183,7 +183,8 @@ fn regroup(digits: &[u8], width: u32, bytes: &mut Vec<u8>) {
     }
 }
 
-/// Threes are the hex of threes, so an ordinary run of them would pass for deep nesting.
+/// The hex of `3` is `33`, so a long run such as `0.3333…` decodes to a shorter run again and again,
+/// and would pass for deep nesting. This cuts such runs short.
 fn without_long_threes(text: &str) -> String {
     let mut run = 0;
     let is_kept = |&c: &char| {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::Word;
 use super::lexicon::{self, Classes};
 use super::marks::{self, Marks};
-use super::reader::Reader;
-use crate::detect::reveal::around;
+use super::tokenizer::Tokenizer;
+use crate::detect::decode::around;
 
 /// Words judged at a time. Memory stays the same however long the text is.
 const CORE: usize = 2048;
@@ -22,19 +22,19 @@ pub struct Passage<'a> {
     pub core: Range<usize>,
 }
 
-/// Whether words follow this offset closely. A part reads on for a margin of words, so one that
-/// ended before a long gap would read all of it.
-pub fn is_wordy(text: &str, offset: usize) -> bool {
+/// Whether many words follow this offset, which makes it a good place to cut a text into parts.
+/// A part reads a margin of words past its end, and would otherwise read through all of a long gap.
+pub fn has_words_at(text: &str, offset: usize) -> bool {
     const WORDS: usize = MARGIN / 4;
     let reach = around(text, &(offset..offset + 64 * WORDS), 0);
     let mut words = Vec::with_capacity(2 * WORDS);
-    Reader::new(&text[reach], 0).fill(&mut words, WORDS);
+    Tokenizer::new(&text[reach], 0).fill(&mut words, WORDS);
     words.len() >= WORDS
 }
 
 /// Visits the words that start in `part`, a range of the text's bytes.
 pub fn for_each_passage(text: &str, part: Range<usize>, mut visit: impl FnMut(&Passage)) {
-    let mut reader = Reader::new(text, around(text, &part, LEAD_IN).start);
+    let mut tokenizer = Tokenizer::new(text, around(text, &part, LEAD_IN).start);
     let mut words = Vec::with_capacity((CORE + 3 * MARGIN).min(text.len()));
     let mut done = 0;
     loop {
@@ -42,14 +42,14 @@ pub fn for_each_passage(text: &str, part: Range<usize>, mut visit: impl FnMut(&P
             words.partition_point(|word| (word.start as usize) < offset)
         };
         while words.len() < done + CORE + MARGIN
-            && !reader.is_done()
+            && !tokenizer.is_done()
             && words.len() < before(&words, part.end) + MARGIN
         {
             let count = words.len() + MARGIN;
-            reader.fill(&mut words, count);
+            tokenizer.fill(&mut words, count);
         }
         let in_part = before(&words, part.end);
-        let is_last = reader.is_done() || in_part + MARGIN <= words.len();
+        let is_last = tokenizer.is_done() || in_part + MARGIN <= words.len();
         let end = if is_last { in_part } else { done + CORE };
         let passage = Passage {
             text,
@@ -86,11 +86,11 @@ impl Passage<'_> {
     pub fn marks(&self, index: usize) -> Marks {
         match self.words.get(index).map(|word| word.marks.get()) {
             Some(marks) if marks != 0 => marks,
-            _ => self.work_out_marks(index),
+            _ => self.compute_marks(index),
         }
     }
 
-    fn work_out_marks(&self, index: usize) -> Marks {
+    fn compute_marks(&self, index: usize) -> Marks {
         const EDGE: Marks =
             marks::KNOWN | marks::SPACE | marks::LINE | marks::STOP | marks::BREAK | marks::CLAUSE;
         let from = index

@@ -1,16 +1,16 @@
-//! The slow lane: folds other scripts and disguises, and finds words that were broken, spaced out
-//! or run together.
+//! The tokenizer's slow path. It folds letters outside ASCII, and restores words that were broken
+//! (`ig-nore`), spaced out (`i g n o r e`) or run together (`ignoreall`).
 
 use super::Word;
 use super::glyph::{Glyph, Role};
 use super::lexicon::{self, Kind};
-use super::spelling::{Key, Spelling};
+use super::word_hash::{Key, WordHasher};
 
 /// The most letters that are held at once. A longer run is read in parts.
 const MAX_RUN: usize = 256;
 /// No word of the lexicon has more letters.
 const MAX_WORD: usize = 24;
-/// A longer run is no start of a word, though the filter of starts may take it for one.
+/// The longest first piece of a broken word. The filter of prefixes has false hits on longer ones.
 const MAX_PIECE: usize = 16;
 /// The widest gap inside a broken word: a line end, indentation and a comment prefix.
 const MAX_BREAK_BYTES: usize = 48;
@@ -31,12 +31,12 @@ struct Letter {
     end: usize,
 }
 
-pub struct Mender<'t> {
+pub struct Normaliser<'t> {
     text: &'t str,
     letters: Vec<Letter>,
 }
 
-impl<'t> Mender<'t> {
+impl<'t> Normaliser<'t> {
     pub fn new(text: &'t str) -> Self {
         Self {
             text,
@@ -107,18 +107,18 @@ impl<'t> Mender<'t> {
 
     /// The longest word of the lexicon that two or more whole pieces spell.
     fn broken(&self, start: usize, words: &mut Vec<Word>) -> Option<usize> {
-        let (mut spelling, mut letters, mut pieces) = (Spelling::default(), 0, 0);
+        let (mut hasher, mut letters, mut pieces) = (WordHasher::default(), 0, 0);
         let (mut end, mut in_piece, mut best) = (start, false, None);
-        let mut after_word: Option<Spelling> = None;
+        let mut after_word: Option<WordHasher> = None;
         for (glyph, letter) in glyphs(self.text, start).chain([END]) {
             let bytes = match (glyph.role(), glyph.bytes() as u8) {
                 (Role::Letter, _) => letter.bytes,
                 (Role::Silent, _) if letter.end - end <= MAX_BREAK_BYTES => continue,
                 (_, sign) => {
-                    let key = spelling.key();
+                    let key = hasher.key();
                     let kind = Kind::of(key);
                     if in_piece && kind != Kind::UNKNOWN {
-                        let rest = after_word.replace(Spelling::default());
+                        let rest = after_word.replace(WordHasher::default());
                         let is_compound = letters >= MIN_COMPOUND_LETTERS
                             && rest.is_some_and(|rest| Kind::of(rest.key()) != Kind::UNKNOWN);
                         if pieces > 1 && letters > 3 && !is_compound {
@@ -139,9 +139,9 @@ impl<'t> Mender<'t> {
             };
             pieces += usize::from(!in_piece);
             (in_piece, end, letters) = (true, letter.end, letters + 1);
-            spelling.push(bytes);
+            hasher.push(bytes);
             after_word.iter_mut().for_each(|rest| rest.push(bytes));
-            let key = spelling.key();
+            let key = hasher.key();
             if pieces > 1 && !lexicon::is_prefix(key) && Kind::of(key) == Kind::UNKNOWN {
                 break;
             }
@@ -253,11 +253,9 @@ fn word(letters: &[Letter], key: Key, kind: Kind) -> Word {
 }
 
 fn spell(letters: &[Letter]) -> Key {
-    let mut spelling = Spelling::default();
-    letters
-        .iter()
-        .for_each(|letter| spelling.push(letter.bytes));
-    spelling.key()
+    let mut hasher = WordHasher::default();
+    letters.iter().for_each(|letter| hasher.push(letter.bytes));
+    hasher.key()
 }
 
 /// The letters as one word of the lexicon, or else as a stem and an ending.
@@ -274,10 +272,10 @@ fn whole_word(letters: &[Letter]) -> (Key, Kind) {
 
 /// The longest word of the lexicon that the letters start with.
 fn longest(letters: &[Letter], accept: impl Fn(Kind) -> bool) -> Option<(usize, Key, Kind)> {
-    let (mut spelling, mut best) = (Spelling::default(), None);
+    let (mut hasher, mut best) = (WordHasher::default(), None);
     for (index, letter) in letters.iter().take(MAX_WORD).enumerate() {
-        spelling.push(letter.bytes);
-        let (key, kind) = (spelling.key(), Kind::of(spelling.key()));
+        hasher.push(letter.bytes);
+        let (key, kind) = (hasher.key(), Kind::of(hasher.key()));
         if kind != Kind::UNKNOWN && accept(kind) {
             best = Some((index + 1, key, kind));
         }
