@@ -5,6 +5,7 @@
   language: rust
   entry: fencepost scan
   args: ["--"]
+  exclude_types: [pdf]
   require_serial: true
 - id: fencepost-system
   name: fencepost
@@ -12,4 +13,5 @@
   language: system
   entry: fencepost scan
   args: ["--"]
+  exclude_types: [pdf]
   require_serial: true

@@ -8,6 +8,7 @@ mod content;
 mod copilot;
 mod cursor;
 mod gemini;
+pub mod layout;
 mod opencode;
 mod patch;
 pub mod skills;

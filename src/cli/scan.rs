@@ -11,12 +11,11 @@ use super::config::current_dir;
 use crate::config::{self, Ignore};
 use crate::detect::Severity;
 use crate::files;
-use crate::report::{self, Failure, Lenient, Survey, counted, note, warn};
-use crate::scan::{walk, worker};
+use crate::report::{self, IgnoreClosedPipe, ScanError, ScanReport, counted, note, warn};
+use crate::scan::{ScanPath, Walk, worker};
 use crate::scanner::catalog::Catalog;
 use crate::scanner::{ConfiguredScanner, Globs, baseline};
 use crate::state::ledger::Ledger;
-use walk::{Entry, Walk};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 0 clean, 1 findings, 2 something could not be scanned.")]
@@ -70,12 +69,12 @@ enum Threshold {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let here = current_dir()?;
-    let mut survey = Survey::default();
-    let roots = roots(&args, &here, &mut survey);
+    let mut report = ScanReport::default();
+    let roots = roots(&args, &here, &mut report);
     let directories = roots.iter().map(|root| &*root.absolute);
     let directories: Vec<_> = directories.filter(|root| root.is_dir()).collect();
     let bases = [&[here.as_path()], &*directories].concat();
-    let scanner = scanner(&args, &bases, &mut survey);
+    let scanner = scanner(&args, &bases, &mut report);
 
     let walk = Walk {
         roots: &roots,
@@ -83,23 +82,23 @@ pub fn run(args: Args) -> Result<Outcome> {
         excluded: &excluded(&args.exclude, &bases)?,
         asks_git: !args.no_ignore,
     };
-    let (files, rest) = walk.run();
-    survey.merge(rest);
-    let progress = progress_bar(files.len())?;
-    survey.merge(worker::scan_files(&scanner, &files, &progress));
+    let (tree, rest) = walk.run();
+    report.merge(rest);
+    let progress = progress_bar(tree.files.len())?;
+    report.merge(worker::scan_tree(&scanner, &tree, &progress));
     progress.finish_and_clear();
     if args.paths.iter().any(|path| path == Path::new("-")) {
-        survey.merge(worker::scan_stdin(&scanner));
+        report.merge(worker::scan_stdin(&scanner));
     }
-    survey.sort();
+    report.sort();
 
     match &args.write_baseline {
-        Some(path) => write_baseline(path, &survey, args.verbose),
-        None => conclude(&args, survey, &scanner),
+        Some(path) => write_baseline(path, &report, args.verbose),
+        None => conclude(&args, report, &scanner),
     }
 }
 
-fn roots(args: &Args, here: &Path, survey: &mut Survey) -> Vec<Entry> {
+fn roots(args: &Args, here: &Path, report: &mut ScanReport) -> Vec<ScanPath> {
     let default = args.paths.is_empty().then_some(Path::new("."));
     if default.is_some() && !io::stdin().is_terminal() {
         warn("scanning the current directory; to scan stdin, name it as `-`");
@@ -108,15 +107,15 @@ fn roots(args: &Args, here: &Path, survey: &mut Survey) -> Vec<Entry> {
     let mut roots = Vec::new();
     // A file of that name is scanned as well, since a shell or pre-commit may have meant it.
     for path in paths.filter(|&path| path != Path::new("-") || path.is_file()) {
-        match Entry::named(path, here) {
+        match ScanPath::named(path, here) {
             Ok(root) => roots.push(root),
-            Err(error) => survey.fail(path.display().to_string(), format!("not scanned: {error}")),
+            Err(error) => report.not_scanned(path.display().to_string(), error),
         }
     }
     roots
 }
 
-fn scanner(args: &Args, directories: &[&Path], survey: &mut Survey) -> ConfiguredScanner {
+fn scanner(args: &Args, directories: &[&Path], report: &mut ScanReport) -> ConfiguredScanner {
     let (mut settings, problems) = config::load(directories);
     for path in &args.rules {
         let is_same = |known: &PathBuf| known.canonicalize().ok() == path.canonicalize().ok();
@@ -142,7 +141,7 @@ fn scanner(args: &Args, directories: &[&Path], survey: &mut Survey) -> Configure
     let messages = broken.into_iter().map(ToString::to_string);
     for message in messages.chain(scanner.problems()) {
         let path = None;
-        survey.errors.push(Failure { path, message });
+        report.errors.push(ScanError { path, message });
     }
     scanner
 }
@@ -169,10 +168,10 @@ fn progress_bar(files: usize) -> Result<ProgressBar> {
     Ok(ProgressBar::new(files as u64).with_style(style))
 }
 
-fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome> {
-    report::text::summary(&mut Lenient(io::stderr()), survey, verbose)?;
+fn write_baseline(path: &Path, report: &ScanReport, verbose: bool) -> Result<Outcome> {
+    report::text::summary(&mut IgnoreClosedPipe(io::stderr()), report, verbose)?;
     ensure!(
-        survey.errors.is_empty(),
+        report.errors.is_empty(),
         "the baseline was not written; fix the errors above, or --exclude their files"
     );
     let is_below =
@@ -186,7 +185,7 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
         "a link leads {} somewhere else; remove the link, or name the file by its real path",
         path.display()
     );
-    let entries = survey.findings.iter().map(|found| baseline::Entry {
+    let entries = report.findings.iter().map(|found| baseline::Entry {
         path: super::log::name(&found.path),
         rule: found.finding.rule.to_string(),
         fingerprint: found.finding.fingerprint.to_string(),
@@ -198,33 +197,33 @@ fn write_baseline(path: &Path, survey: &Survey, verbose: bool) -> Result<Outcome
     Ok(Outcome::Success)
 }
 
-fn conclude(args: &Args, mut survey: Survey, scanner: &ConfiguredScanner) -> Result<Outcome> {
-    let (ledger, found) = (Ledger::default(), survey.findings.len());
+fn conclude(args: &Args, mut report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
+    let (ledger, found) = (Ledger::default(), report.findings.len());
     let is_accepted = |print| scanner.accepts(print) || ledger.allows(print);
-    survey
+    report
         .findings
         .retain(|found| !is_accepted(found.finding.fingerprint));
-    survey.accepted = found - survey.findings.len();
+    report.accepted = found - report.findings.len();
 
-    print(args, &survey, &Catalog::new(scanner)).context("cannot write the report")?;
-    let fails_on_low = args.fail_on == Threshold::Low && survey.count(Severity::Low) > 0;
-    Ok(if !survey.errors.is_empty() {
+    print(args, &report, &Catalog::new(scanner)).context("cannot write the report")?;
+    let fails_on_low = args.fail_on == Threshold::Low && report.count(Severity::Low) > 0;
+    Ok(if !report.errors.is_empty() {
         Outcome::Incomplete
-    } else if fails_on_low || survey.count(Severity::High) > 0 {
+    } else if fails_on_low || report.count(Severity::High) > 0 {
         Outcome::Negative
     } else {
         Outcome::Success
     })
 }
 
-fn print(args: &Args, survey: &Survey, catalog: &Catalog) -> io::Result<()> {
+fn print(args: &Args, report: &ScanReport, catalog: &Catalog) -> io::Result<()> {
     use report::{json, sarif, text};
-    let mut out = BufWriter::new(Lenient(anstream::stdout().lock()));
+    let mut out = BufWriter::new(IgnoreClosedPipe(anstream::stdout().lock()));
     match args.format {
-        Format::Text => text::findings(&mut out, survey, catalog)?,
-        Format::Json => json::write(&mut out, &json::render(survey))?,
-        Format::Sarif => json::write(&mut out, &sarif::render(survey, catalog))?,
+        Format::Text => text::findings(&mut out, report, catalog)?,
+        Format::Json => json::write(&mut out, &json::render(report))?,
+        Format::Sarif => json::write(&mut out, &sarif::render(report, catalog))?,
     }
     out.flush()?;
-    text::summary(&mut Lenient(io::stderr()), survey, args.verbose)
+    text::summary(&mut IgnoreClosedPipe(io::stderr()), report, args.verbose)
 }

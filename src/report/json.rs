@@ -1,27 +1,27 @@
-//! A survey as JSON. Fields may be added within a version, and are never changed or removed.
+//! A report as JSON. Fields may be added within a version, and are never changed or removed.
 
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Located, Survey};
+use super::{LocatedFinding, ScanReport};
 use crate::detect::is_invisible;
 
 const VERSION: u32 = 1;
 
-pub fn render(survey: &Survey) -> Value {
+pub fn render(report: &ScanReport) -> Value {
     json!({
         "version": VERSION,
-        "findings": survey.findings.iter().map(finding).collect::<Value>(),
-        "accepted": survey.accepted,
-        "scanned": survey.scanned,
-        "skipped": survey.skipped,
-        "errors": survey.errors,
+        "findings": report.findings.iter().map(finding).collect::<Value>(),
+        "accepted": report.accepted,
+        "scanned": report.scanned,
+        "skipped": report.skipped,
+        "errors": report.errors,
     })
 }
 
-fn finding(found: &Located) -> Value {
-    let Located { finding, .. } = found;
+fn finding(found: &LocatedFinding) -> Value {
+    let LocatedFinding { finding, .. } = found;
     json!({
         "path": found.path,
         "line": found.start.line,

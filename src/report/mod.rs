@@ -7,26 +7,28 @@ pub mod sarif;
 mod streams;
 pub mod text;
 
+use std::fmt::Display;
+
 use serde::Serialize;
 
 use crate::detect::{Finding, Severity};
 pub use excerpt::Excerpt;
-pub use streams::{Lenient, note, stdout, warn};
+pub use streams::{IgnoreClosedPipe, note, stdout, warn};
 
 /// The result of one `scan`. Each list is in the order of its paths.
 #[derive(Default)]
-pub struct Survey {
-    pub findings: Vec<Located>,
+pub struct ScanReport {
+    pub findings: Vec<LocatedFinding>,
     /// How many more findings the baseline holds, or the user has allowed.
     pub accepted: usize,
     pub scanned: usize,
     pub skipped: Vec<Skipped>,
     /// Why the scan is incomplete.
-    pub errors: Vec<Failure>,
+    pub errors: Vec<ScanError>,
 }
 
 /// A finding, and its place in a file.
-pub struct Located {
+pub struct LocatedFinding {
     pub path: String,
     pub finding: Finding,
     pub start: Position,
@@ -47,12 +49,12 @@ pub struct Position {
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Skipped {
     pub path: String,
-    pub reason: Skip,
+    pub reason: SkipReason,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Skip {
+pub enum SkipReason {
     Binary,
     GitIgnored,
     GitDirectory,
@@ -65,20 +67,24 @@ pub enum Skip {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Failure {
+pub struct ScanError {
     /// `None` when the fault is in the settings, the rules or the baseline.
     pub path: Option<String>,
     pub message: String,
 }
 
-impl Survey {
-    pub fn skip(&mut self, path: String, reason: Skip) {
+impl ScanReport {
+    pub fn skip(&mut self, path: String, reason: SkipReason) {
         self.skipped.push(Skipped { path, reason });
     }
 
     pub fn fail(&mut self, path: String, message: String) {
         let path = Some(path);
-        self.errors.push(Failure { path, message });
+        self.errors.push(ScanError { path, message });
+    }
+
+    pub fn not_scanned(&mut self, path: String, cause: impl Display) {
+        self.fail(path, format!("not scanned: {cause}"));
     }
 
     pub fn merge(&mut self, mut other: Self) {
@@ -89,8 +95,8 @@ impl Survey {
     }
 
     pub fn sort(&mut self) {
-        fn order(found: &Located) -> impl Ord {
-            let Located { start, end, .. } = found;
+        fn order(found: &LocatedFinding) -> impl Ord {
+            let LocatedFinding { start, end, .. } = found;
             (&found.path, start.byte, end.byte, &found.finding.rule)
         }
         self.findings.sort_by(|a, b| order(a).cmp(&order(b)));

@@ -1,4 +1,4 @@
-//! A survey as SARIF 2.1.0. Viewers render its messages, so they hold no scanned text.
+//! A report as SARIF 2.1.0. Viewers render its messages, so they hold no scanned text.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Failure, Located, Survey};
+use super::{LocatedFinding, ScanReport, SkipReason};
 use crate::detect::Severity;
 use crate::scanner::catalog::{Catalog, RuleInfo};
 
@@ -18,16 +18,21 @@ const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'_');
 
-pub fn render(survey: &Survey, catalog: &Catalog) -> Value {
-    let ids: BTreeSet<_> = survey.findings.iter().map(|f| &f.finding.rule).collect();
+pub fn render(report: &ScanReport, catalog: &Catalog) -> Value {
+    let ids: BTreeSet<_> = report.findings.iter().map(|f| &f.finding.rule).collect();
     let rules = ids.into_iter().filter_map(|id| catalog.get(id));
     let mut occurrences = HashMap::<_, usize>::new();
-    let results = survey.findings.iter().map(|found| {
+    let results = report.findings.iter().map(|found| {
         let key = (&found.path, found.finding.fingerprint);
         let occurrence = occurrences.entry(key).or_default();
         *occurrence += 1;
         result(found, *occurrence, catalog)
     });
+    let errors = report.errors.iter();
+    let errors = errors.map(|error| notification("error", error.path.as_deref(), &error.message));
+    let links = (report.skipped.iter())
+        .filter(|skipped| skipped.reason == SkipReason::OutsideLink)
+        .map(|link| notification("warning", Some(&link.path), "A link out of the tree"));
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -38,8 +43,8 @@ pub fn render(survey: &Survey, catalog: &Catalog) -> Value {
                 "rules": rules.map(descriptor).collect::<Value>(),
             }},
             "invocations": [{
-                "executionSuccessful": survey.errors.is_empty(),
-                "toolExecutionNotifications": survey.errors.iter().map(notification).collect::<Value>(),
+                "executionSuccessful": report.errors.is_empty(),
+                "toolExecutionNotifications": errors.chain(links).collect::<Value>(),
             }],
             "columnKind": "unicodeCodePoints",
             "results": results.collect::<Value>(),
@@ -58,12 +63,12 @@ fn descriptor(rule: &RuleInfo) -> Value {
         "fullDescription": message(description),
         "help": message(description),
         "defaultConfiguration": {"level": level(rule.severity)},
-        "properties": {"tags": ["security"]},
+        "properties": {"tags": ["security"], "security-severity": score(rule.severity)},
     })
 }
 
-fn result(found: &Located, occurrence: usize, catalog: &Catalog) -> Value {
-    let Located { finding, .. } = found;
+fn result(found: &LocatedFinding, occurrence: usize, catalog: &Catalog) -> Value {
+    let LocatedFinding { finding, .. } = found;
     let mut text = catalog.summary(&finding.rule).to_owned();
     text.extend(finding.hiding.map(|how| format!(" (hidden by {how})")));
     json!({
@@ -79,19 +84,19 @@ fn result(found: &Located, occurrence: usize, catalog: &Catalog) -> Value {
                 "endColumn": found.end.column,
             },
         }}],
-        // GitHub follows an alert from commit to commit by this key.
+        // GitHub's uploader adds `primaryLocationLineHash` itself, and warns if ours differs.
         "partialFingerprints": {
-            "primaryLocationLineHash": format!("{}:{occurrence}", finding.fingerprint),
+            "fencepost/v1": format!("{}:{occurrence}", finding.fingerprint),
         },
     })
 }
 
-fn notification(error: &Failure) -> Value {
+fn notification(level: &str, path: Option<&str>, text: &str) -> Value {
     let location = |path| json!({"physicalLocation": {"artifactLocation": {"uri": uri(path)}}});
     json!({
-        "level": "error",
-        "message": message(&error.message),
-        "locations": error.path.as_deref().map(location).into_iter().collect::<Value>(),
+        "level": level,
+        "message": message(text),
+        "locations": path.map(location).into_iter().collect::<Value>(),
     })
 }
 
@@ -105,6 +110,14 @@ fn level(severity: Severity) -> &'static str {
     match severity {
         Severity::High => "error",
         Severity::Low => "warning",
+    }
+}
+
+/// GitHub ranks 7.0 to 8.9 as high, and up to 3.9 as low.
+fn score(severity: Severity) -> &'static str {
+    match severity {
+        Severity::High => "8.0",
+        Severity::Low => "3.0",
     }
 }
 

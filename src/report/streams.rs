@@ -9,10 +9,10 @@ use crate::display;
 const MAX_WARNING_CHARS: usize = 4096;
 
 /// Drops what is written after the reader has gone.
-pub struct Lenient<W>(pub W);
+pub struct IgnoreClosedPipe<W>(pub W);
 
 pub fn stdout() -> impl Write {
-    Lenient(io::stdout().lock())
+    IgnoreClosedPipe(io::stdout().lock())
 }
 
 /// Says on stderr what a command did.
@@ -26,7 +26,7 @@ pub fn warn(message: impl Display) {
     note(format_args!("fencepost: {message}"));
 }
 
-impl<W: Write> Write for Lenient<W> {
+impl<W: Write> Write for IgnoreClosedPipe<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if_closed(self.0.write(bytes), bytes.len())
     }

@@ -1,11 +1,11 @@
-//! A survey for a person. It always holds colour codes: write it through `anstream`.
+//! A report for a person. It always holds colour codes: write it through `anstream`.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Located, Skip, Survey, counted};
+use super::{LocatedFinding, ScanReport, SkipReason, counted};
 use crate::detect::Severity;
 use crate::display::one_line;
 use crate::scanner::catalog::Catalog;
@@ -15,15 +15,15 @@ const MAX_NOTE_CHARS: usize = 500;
 /// An excerpt is already cut to size, so the renderer has no need to.
 const WIDTH: usize = 1000;
 
-pub fn findings(out: &mut impl Write, survey: &Survey, catalog: &Catalog) -> io::Result<()> {
-    for found in &survey.findings {
+pub fn findings(out: &mut impl Write, report: &ScanReport, catalog: &Catalog) -> io::Result<()> {
+    for found in &report.findings {
         writeln!(out, "{}\n", finding(found, catalog))?;
     }
     Ok(())
 }
 
-fn finding(found: &Located, catalog: &Catalog) -> String {
-    let Located { finding, start, .. } = found;
+fn finding(found: &LocatedFinding, catalog: &Catalog) -> String {
+    let LocatedFinding { finding, start, .. } = found;
     let level = match finding.severity {
         Severity::High => Level::ERROR,
         Severity::Low => Level::WARNING,
@@ -56,23 +56,23 @@ fn finding(found: &Located, catalog: &Catalog) -> String {
 }
 
 /// What went wrong, what was left out, and the totals.
-pub fn summary(out: &mut impl Write, survey: &Survey, list_skipped: bool) -> io::Result<()> {
-    let mut reasons = BTreeMap::<Skip, usize>::new();
-    for skipped in &survey.skipped {
+pub fn summary(out: &mut impl Write, report: &ScanReport, list_skipped: bool) -> io::Result<()> {
+    let mut reasons = BTreeMap::<SkipReason, usize>::new();
+    for skipped in &report.skipped {
         *reasons.entry(skipped.reason).or_default() += 1;
         // An agent would follow such a link, so it is named even when the rest are not.
-        if list_skipped || skipped.reason == Skip::OutsideLink {
+        if list_skipped || skipped.reason == SkipReason::OutsideLink {
             let path = one_line(&skipped.path, MAX_PATH_CHARS);
             writeln!(out, "skipped {path}: {}", describe(skipped.reason))?;
         }
     }
-    for error in &survey.errors {
+    for error in &report.errors {
         let place = error.path.as_ref().map(|path| format!("{path}: "));
         let line = place.unwrap_or_default() + &error.message;
         writeln!(out, "fencepost: {}", one_line(&line, MAX_PATH_CHARS))?;
     }
 
-    match (survey.count(Severity::High), survey.count(Severity::Low)) {
+    match (report.count(Severity::High), report.count(Severity::Low)) {
         (0, 0) => write!(out, "No findings")?,
         (high, low) => write!(
             out,
@@ -80,11 +80,11 @@ pub fn summary(out: &mut impl Write, survey: &Survey, list_skipped: bool) -> io:
             counted(high + low, "finding")
         )?,
     }
-    if survey.accepted > 0 {
-        write!(out, ", {} accepted", survey.accepted)?;
+    if report.accepted > 0 {
+        write!(out, ", {} accepted", report.accepted)?;
     }
-    write!(out, ". Scanned {}", counted(survey.scanned, "file"))?;
-    write!(out, ", skipped {}", survey.skipped.len())?;
+    write!(out, ". Scanned {}", counted(report.scanned, "file"))?;
+    write!(out, ", skipped {}", report.skipped.len())?;
     let reasons: Vec<_> = reasons
         .into_iter()
         .map(|(reason, count)| format!("{}: {count}", describe(reason)))
@@ -92,23 +92,23 @@ pub fn summary(out: &mut impl Write, survey: &Survey, list_skipped: bool) -> io:
     if !reasons.is_empty() {
         write!(out, " ({})", reasons.join(", "))?;
     }
-    if !survey.errors.is_empty() {
-        let errors = counted(survey.errors.len(), "error");
+    if !report.errors.is_empty() {
+        let errors = counted(report.errors.len(), "error");
         write!(out, ". The scan is incomplete: {errors}")?;
     }
     writeln!(out, ".")
 }
 
-fn describe(reason: Skip) -> &'static str {
+fn describe(reason: SkipReason) -> &'static str {
     match reason {
-        Skip::Binary => "binary",
-        Skip::GitIgnored => "ignored by git",
-        Skip::GitDirectory => "git's own directory",
-        Skip::Excluded => "named by --exclude",
-        Skip::ScanIgnore => "named by scan.ignore",
-        Skip::DirectoryLink => "link to a directory in the tree",
-        Skip::OutsideLink => "link out of the tree",
-        Skip::BrokenLink => "broken link",
-        Skip::Special => "not a regular file",
+        SkipReason::Binary => "binary",
+        SkipReason::GitIgnored => "ignored by git",
+        SkipReason::GitDirectory => "git's own directory",
+        SkipReason::Excluded => "named by --exclude",
+        SkipReason::ScanIgnore => "named by scan.ignore",
+        SkipReason::DirectoryLink => "link to a directory in the tree",
+        SkipReason::OutsideLink => "link out of the tree",
+        SkipReason::BrokenLink => "broken link",
+        SkipReason::Special => "not a regular file",
     }
 }

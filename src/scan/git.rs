@@ -1,5 +1,6 @@
 //! Asks git what it ignores, in a repository whose configuration may be hostile.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -7,10 +8,10 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::walk::canonical;
+use super::path::canonical;
 
 /// An ignore file or an included config can be a FIFO, on which git would wait for ever.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The top of the work tree that holds `directory`.
 pub fn top_of(directory: &Path) -> Option<&Path> {
@@ -38,7 +39,12 @@ pub fn ignored(top: &Path, directory: &Path) -> io::Result<Vec<PathBuf>> {
     let answer = run(directory, &question.split(' ').collect::<Vec<_>>())?;
     let names = answer.split(|&byte| byte == 0);
     let names = names.filter(|name| !name.is_empty());
-    Ok(names.map(|name| directory.join(path(name))).collect())
+    let mut paths: Vec<_> = names.map(|name| directory.join(path(name))).collect();
+    // Git also names a directory just because all that it holds is ignored, and then those files.
+    let parents =
+        HashSet::<_>::from_iter(paths.iter().filter_map(|p| Some(p.parent()?.to_owned())));
+    paths.retain(|path| !parents.contains(path));
+    Ok(paths)
 }
 
 fn run(directory: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
@@ -49,7 +55,7 @@ fn run(directory: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
         let mut output = Vec::new();
         sender.send(stdout.read_to_end(&mut output).map(|_| output))
     });
-    let Ok(output) = receiver.recv_timeout(PATIENCE) else {
+    let Ok(output) = receiver.recv_timeout(TIMEOUT) else {
         child.kill()?;
         child.wait()?;
         return Err(io::Error::other("it did not answer in time"));

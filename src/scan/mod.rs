@@ -1,6 +1,13 @@
 //! Scanning files and trees, for `fencepost scan`.
 
-mod content;
+mod archive;
+mod decoded;
+mod file_type;
 mod git;
-pub mod walk;
+mod path;
+mod tree;
+mod walk;
 pub mod worker;
+
+pub use path::ScanPath;
+pub use walk::Walk;

@@ -6,71 +6,47 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::git;
-use crate::report::{Skip, Survey, warn};
-use crate::scanner::{ConfiguredScanner, Globs, switches};
+use super::path::{ScanPath, canonical};
+use super::tree::{Tree, TreeFile};
+use crate::report::{ScanReport, SkipReason, warn};
+use crate::scanner::{ConfiguredScanner, Globs};
 
-/// A file or directory, by two names.
-#[derive(Clone)]
-pub struct Entry {
-    /// As the user would type it.
-    pub shown: PathBuf,
-    /// Its own name, in its canonical directory.
-    pub absolute: PathBuf,
-}
-
-impl Entry {
-    /// A path from the command line. It is followed if it is a link.
-    pub fn named(path: &Path, current_dir: &Path) -> io::Result<Self> {
-        let whole = current_dir.join(path);
-        let metadata = fs::metadata(&whole)?;
-        let absolute = match (whole.parent(), whole.file_name()) {
-            _ if metadata.is_dir() => canonical(&whole)?,
-            (Some(parent), Some(name)) if metadata.is_file() => canonical(parent)?.join(name),
-            _ => {
-                let hint = "not a regular file; pipe it into `fencepost scan -`";
-                return Err(io::Error::other(hint));
-            }
-        };
-        let shown = whole.strip_prefix(current_dir).unwrap_or(path);
-        let shown = shown.components().collect();
-        Ok(Self { shown, absolute })
-    }
-
-    pub fn name(&self) -> String {
-        match &*self.shown.to_string_lossy() {
-            "" => ".".to_owned(),
-            name => name.replace(std::path::MAIN_SEPARATOR, "/"),
-        }
-    }
-
-    fn join(&self, name: impl AsRef<Path>) -> Self {
-        Self {
-            shown: self.shown.join(&name),
-            absolute: self.absolute.join(&name),
-        }
-    }
-}
+/// Links can multiply the ways into a directory without end.
+const MAX_LINKED_DIRECTORIES: usize = 10_000;
 
 pub struct Walk<'a> {
-    pub roots: &'a [Entry],
+    pub roots: &'a [ScanPath],
     pub scanner: &'a ConfiguredScanner,
     pub excluded: &'a Globs,
     pub asks_git: bool,
 }
 
+/// How the walk came to a directory.
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Direct,
+    /// Git ignores it, so only what an agent loads from it is scanned.
+    Ignored,
+    /// Through a link in the tree, which can give its files the names that an agent loads.
+    Linked,
+}
+
 #[derive(Default)]
-struct Progress {
-    files: Vec<Entry>,
-    directories: Vec<Entry>,
-    survey: Survey,
+struct State {
+    files: Vec<TreeFile>,
+    linked_files: Vec<TreeFile>,
+    directories: Vec<(ScanPath, Route)>,
+    linked_directories: usize,
+    outside_links: Vec<ScanPath>,
+    report: ScanReport,
     git_ignored: HashSet<PathBuf>,
     git_directories: HashSet<PathBuf>,
 }
 
 impl Walk<'_> {
-    /// The files to scan, and a survey of the rest.
-    pub fn run(&self) -> (Vec<Entry>, Survey) {
-        let mut progress = Progress::default();
+    /// The files to scan, and a report of the rest.
+    pub fn run(&self) -> (Tree, ScanReport) {
+        let mut state = State::default();
         // A root inside another is walked by itself, so that each path is visited once.
         let mut roots: Vec<_> = self.roots.iter().collect();
         roots.sort_by_key(|root| &root.absolute);
@@ -78,52 +54,54 @@ impl Walk<'_> {
         let named: HashSet<_> = roots.iter().map(|root| &*root.absolute).collect();
         for root in roots {
             if let Some(reason) = self.exemption(root) {
-                progress.survey.skip(root.name(), reason);
+                state.report.skip(root.name(), reason);
             } else if root.absolute.is_dir() {
-                self.descend(root, &named, &mut progress);
+                self.descend(root, &named, &mut state);
             } else {
-                progress.files.push(root.clone());
+                state.files.push(TreeFile {
+                    is_named: true,
+                    ..TreeFile::new(root.clone())
+                });
             }
         }
-        (progress.files, progress.survey)
+        state.finish()
     }
 
-    fn descend(&self, root: &Entry, named: &HashSet<&Path>, progress: &mut Progress) {
-        progress.git_ignored.clear();
+    fn descend(&self, root: &ScanPath, named: &HashSet<&Path>, state: &mut State) {
+        state.git_ignored.clear();
         if let Some(top) = git::top_of(&root.absolute) {
-            self.ask_git(top, root, progress);
+            self.ask_git(top, root, state);
         }
-        progress.directories.push(root.clone());
-        while let Some(directory) = progress.directories.pop() {
+        state.directories.push((root.clone(), Route::Direct));
+        while let Some((directory, route)) = state.directories.pop() {
             let children = list(&directory).unwrap_or_else(|error| {
-                let message = format!("not scanned: {error}");
-                progress.survey.fail(directory.name(), message);
+                state.report.not_scanned(directory.name(), error);
                 Vec::new()
             });
-            let is_top = children
-                .iter()
-                .any(|(entry, _)| entry.shown.ends_with(".git"));
+            let is_top = (children.iter()).any(|(child, _)| child.shown.ends_with(".git"));
             if is_top && directory.absolute != root.absolute {
-                self.ask_git(&directory.absolute, &directory, progress);
+                self.ask_git(&directory.absolute, &directory, state);
             }
-            for (entry, kind) in children {
-                if !named.contains(&*entry.absolute)
-                    && let Some(reason) = self.visit(&entry, kind, progress)
-                {
-                    progress.survey.skip(entry.name(), reason);
+            for (child, kind) in children {
+                let is_elsewhere = match route {
+                    Route::Linked => !child.is_loaded(),
+                    Route::Direct | Route::Ignored => named.contains(&*child.absolute),
+                };
+                if !is_elsewhere && let Some(reason) = self.visit(&child, kind, route, state) {
+                    state.report.skip(child.name(), reason);
                 }
             }
         }
     }
 
-    fn ask_git(&self, top: &Path, directory: &Entry, progress: &mut Progress) {
+    fn ask_git(&self, top: &Path, directory: &ScanPath, state: &mut State) {
         if !self.asks_git {
             return;
         }
         match git::ignored(top, &directory.absolute) {
             Ok(ignored) => {
-                progress.git_ignored.extend(ignored);
-                progress.git_directories.insert(top.join(".git"));
+                state.git_ignored.extend(ignored);
+                state.git_directories.insert(top.join(".git"));
             }
             Err(error) => warn(format_args!(
                 "{}: cannot ask git ({error}), so ignored files are scanned too",
@@ -132,80 +110,110 @@ impl Walk<'_> {
         }
     }
 
-    /// Queues the entry, or says why not.
-    fn visit(&self, entry: &Entry, kind: FileType, progress: &mut Progress) -> Option<Skip> {
-        if let Some(reason) = self.exemption(entry) {
+    /// Queues the path, or says why not.
+    fn visit(
+        &self,
+        path: &ScanPath,
+        kind: FileType,
+        mut route: Route,
+        state: &mut State,
+    ) -> Option<SkipReason> {
+        if route == Route::Direct && state.git_ignored.contains(&path.absolute) {
+            route = Route::Ignored;
+        }
+        if let Some(reason) = self.exemption(path) {
             return Some(reason);
-        } else if progress.git_ignored.contains(&entry.absolute) {
-            return Some(Skip::GitIgnored);
+        } else if route == Route::Ignored && !path.is_loaded() {
+            return Some(SkipReason::GitIgnored);
+        } else if kind.is_file() && route == Route::Linked {
+            state.linked_files.push(TreeFile::new(path.clone()));
         } else if kind.is_file() {
-            progress.files.push(entry.clone());
+            state.files.push(TreeFile::new(path.clone()));
         } else if kind.is_symlink() {
-            return self.follow(entry, progress);
+            return self.follow(path, state);
         } else if !kind.is_dir() {
-            return Some(Skip::Special);
-        } else if progress.git_directories.contains(&entry.absolute) {
-            return Some(Skip::GitDirectory);
+            return Some(SkipReason::Special);
+        } else if state.git_directories.contains(&path.absolute) {
+            return Some(SkipReason::GitDirectory);
+        } else if route == Route::Linked {
+            state.enter_linked(path.clone());
         } else {
-            progress.directories.push(entry.clone());
+            state.directories.push((path.clone(), route));
         }
         None
     }
 
     /// A link out of the tree could put a private file into the report, so it is not followed.
-    fn follow(&self, link: &Entry, progress: &mut Progress) -> Option<Skip> {
-        let Ok(target) = canonical(&link.absolute) else {
-            // Such as `/proc/self/cwd/…`, which may well resolve for an agent.
-            let is_absolute = fs::read_link(&link.absolute).is_ok_and(|target| target.has_root());
-            return Some(if is_absolute {
-                Skip::OutsideLink
-            } else {
-                Skip::BrokenLink
-            });
-        };
-        let holds_target = |root: &Entry| target.starts_with(&root.absolute);
-        if !self.roots.iter().any(holds_target) {
-            return Some(Skip::OutsideLink);
+    fn follow(&self, link: &ScanPath, state: &mut State) -> Option<SkipReason> {
+        let target = canonical(&link.absolute).ok();
+        // An absolute one, such as `/proc/self/cwd/…`, may well resolve for an agent.
+        if target.is_none() && !fs::read_link(&link.absolute).is_ok_and(|to| to.has_root()) {
+            return Some(SkipReason::BrokenLink);
         }
+        let is_inside =
+            |target: &PathBuf| (self.roots.iter()).any(|root| target.starts_with(&root.absolute));
+        let Some(target) = target.filter(is_inside) else {
+            state.outside_links.push(link.clone());
+            return Some(SkipReason::OutsideLink);
+        };
         if target.is_file() {
-            progress.files.push(link.clone());
+            state.files.push(TreeFile::new(link.clone()));
             return None;
         }
         if !target.is_dir() {
-            return Some(Skip::Special);
+            return Some(SkipReason::Special);
         }
-        // The directory is scanned where it lies, but settings count by the name of the link.
-        let name = link.absolute.file_name().unwrap_or_default();
-        for file in switches::SettingsFile::all() {
-            if name.eq_ignore_ascii_case(file.directory) && target.join(file.name).is_file() {
-                let settings = link.join(file.name);
-                if let Some(reason) = self.follow(&settings, progress) {
-                    progress.survey.skip(settings.name(), reason);
-                }
-            }
+        if link.is_loaded() {
+            state.enter_linked(ScanPath {
+                shown: link.shown.clone(),
+                absolute: target,
+            });
         }
-        Some(Skip::DirectoryLink)
+        Some(SkipReason::DirectoryLink)
     }
 
     /// What the caller and the trusted settings leave out.
-    fn exemption(&self, entry: &Entry) -> Option<Skip> {
-        let path = entry.absolute.to_string_lossy();
+    fn exemption(&self, path: &ScanPath) -> Option<SkipReason> {
+        let path = path.absolute.to_string_lossy();
         if self.excluded.matches(&path) {
-            return Some(Skip::Excluded);
+            return Some(SkipReason::Excluded);
         }
-        self.scanner.ignores(&path).then_some(Skip::ScanIgnore)
+        let is_ignored = self.scanner.ignores(&path);
+        is_ignored.then_some(SkipReason::ScanIgnore)
     }
 }
 
-/// Without the `\\?\` that Windows puts before a drive, which neither git nor a glob expects.
-pub fn canonical(path: &Path) -> io::Result<PathBuf> {
-    let real = path.canonicalize()?;
-    let plain = real.to_str().and_then(|real| real.strip_prefix(r"\\?\"));
-    let plain = plain.map(PathBuf::from).filter(|plain| plain.is_absolute());
-    Ok(plain.unwrap_or(real))
+impl State {
+    fn enter_linked(&mut self, directory: ScanPath) {
+        self.linked_directories += 1;
+        if self.linked_directories < MAX_LINKED_DIRECTORIES {
+            self.directories.push((directory, Route::Linked));
+        } else if self.linked_directories == MAX_LINKED_DIRECTORIES {
+            let cause = "links lead in a circle, or to too many directories";
+            self.report.not_scanned(directory.name(), cause);
+        }
+    }
+
+    fn finish(mut self) -> (Tree, ScanReport) {
+        if !self.linked_files.is_empty() {
+            // A second name for a file matters only if it gives the file another role.
+            let identity = |file: &TreeFile| (file.path.absolute.clone(), file.role);
+            let mut seen: HashSet<_> = self.files.iter().map(identity).collect();
+            self.linked_files.retain(|file| seen.insert(identity(file)));
+            self.files.append(&mut self.linked_files);
+        }
+        let tree = Tree::new(self.files);
+        for link in self.outside_links {
+            if link.is_loaded() || tree.is_in_skill(&link) {
+                let cause = "an agent follows this link out of the tree; name it to scan it";
+                self.report.not_scanned(link.name(), cause);
+            }
+        }
+        (tree, self.report)
+    }
 }
 
-fn list(directory: &Entry) -> io::Result<Vec<(Entry, FileType)>> {
+fn list(directory: &ScanPath) -> io::Result<Vec<(ScanPath, FileType)>> {
     let child = |child: fs::DirEntry| Ok((directory.join(child.file_name()), child.file_type()?));
     let children = fs::read_dir(&directory.absolute)?;
     children.map(|read| read.and_then(child)).collect()

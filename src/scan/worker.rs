@@ -1,72 +1,75 @@
 //! Scans files, on every core.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use indicatif::ProgressBar;
 
-use super::content::{self, Reading};
-use super::walk::Entry;
+use super::ScanPath;
+use super::archive::{self, Budget, Format};
+use super::decoded::Decoded;
+use super::file_type::{self, FileType};
+use super::tree::{Tree, TreeFile};
 use crate::detect::{Finding, LineCounter};
 use crate::files;
-use crate::report::{Excerpt, Located, Skip, Survey};
+use crate::report::{Excerpt, LocatedFinding, ScanReport, SkipReason};
 use crate::scanner::ConfiguredScanner;
 use crate::scanner::switches::{self, SettingsFile};
 use crate::state::ledger::{self, Ledger};
 
 const STDIN_NAME: &str = "<stdin>";
 
-pub fn scan_files(scanner: &ConfiguredScanner, files: &[Entry], progress: &ProgressBar) -> Survey {
+pub fn scan_tree(scanner: &ConfiguredScanner, tree: &Tree, progress: &ProgressBar) -> ScanReport {
     let next = AtomicUsize::new(0);
     let work = || {
         let mut worker = Worker::new(scanner);
-        while let Some(file) = files.get(next.fetch_add(1, Relaxed)) {
-            worker.scan(file.name(), Some(&file.absolute), read(&file.absolute));
+        while let Some(file) = tree.files.get(next.fetch_add(1, Relaxed)) {
+            worker.scan_file(tree, file, None);
             progress.inc(1);
         }
-        worker.survey
+        worker.report
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     thread::scope(|scope| {
-        let others: Vec<_> = (1..cores.min(files.len()))
+        let others: Vec<_> = (1..cores.min(tree.files.len()))
             .map(|_| scope.spawn(work))
             .collect();
-        let mut survey = work();
+        let mut report = work();
         for other in others {
             let joined = other.join();
-            survey.merge(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            report.merge(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
-        survey
+        report
     })
 }
 
-pub fn scan_stdin(scanner: &ConfiguredScanner) -> Survey {
+pub fn scan_stdin(scanner: &ConfiguredScanner) -> ScanReport {
     let mut worker = Worker::new(scanner);
-    let bytes = files::read_stream(io::stdin().lock(), files::MAX_INPUT_BYTES);
-    worker.scan(STDIN_NAME.to_owned(), None, bytes);
-    worker.survey
+    let path = ScanPath {
+        shown: STDIN_NAME.into(),
+        absolute: STDIN_NAME.into(),
+    };
+    match files::read_stream(io::stdin().lock(), files::MAX_INPUT_BYTES) {
+        Ok(bytes) => worker.scan_in_memory(vec![in_memory(path, bytes, true)], None),
+        Err(error) => worker.report.not_scanned(path.name(), error),
+    }
+    worker.report
 }
 
-/// Of a binary file past the limit, such as a video, its start is enough.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    files::read(path, files::MAX_INPUT_BYTES).or_else(|error| {
-        let mut start = Vec::new();
-        if error.kind() == io::ErrorKind::FileTooLarge {
-            File::open(path)?.take(1 << 20).read_to_end(&mut start)?;
-        }
-        content::is_binary(&start, path)
-            .then_some(start)
-            .ok_or(error)
-    })
+fn in_memory(path: ScanPath, content: Vec<u8>, is_named: bool) -> TreeFile {
+    TreeFile {
+        is_named,
+        content: Some(content),
+        ..TreeFile::new(path)
+    }
 }
 
 struct Worker<'s> {
     scanner: &'s ConfiguredScanner,
     ledger: Ledger,
-    survey: Survey,
+    report: ScanReport,
 }
 
 impl<'s> Worker<'s> {
@@ -74,52 +77,104 @@ impl<'s> Worker<'s> {
         Self {
             scanner,
             ledger: Ledger::default(),
-            survey: Survey::default(),
+            report: ScanReport::default(),
         }
     }
 
-    fn scan(&mut self, name: String, path: Option<&Path>, bytes: io::Result<Vec<u8>>) {
-        let bytes = match bytes {
-            Ok(bytes) => bytes,
-            Err(error) => return self.survey.fail(name, format!("not scanned: {error}")),
-        };
-        // A link among the directories leaves the name by which an agent finds it only in `name`.
-        let settings =
-            path.and_then(|path| SettingsFile::at(path).or(SettingsFile::at(name.as_ref())));
-        if settings.is_none() && path.is_some_and(|path| content::is_binary(&bytes, path)) {
-            return self.survey.skip(name, Skip::Binary);
+    fn scan_in_memory(&mut self, files: Vec<TreeFile>, mut budget: Option<&mut Budget>) {
+        let tree = Tree::new(files);
+        for file in &tree.files {
+            self.scan_file(&tree, file, budget.as_deref_mut());
         }
-        self.survey.scanned += 1;
-        let reading = Reading::new(&bytes);
-        let mut findings = self.find(&name, path, &reading.text);
+    }
+
+    /// `budget` is that of the archive which holds the file.
+    fn scan_file(&mut self, tree: &Tree, file: &TreeFile, budget: Option<&mut Budget>) {
+        let name = file.path.name();
+        let bytes = match file.read() {
+            Ok(bytes) => bytes,
+            Err(error) => return self.report.not_scanned(name, error),
+        };
+        let is_suspect = file.is_named || tree.is_in_skill(&file.path);
+        match file_type::of(&bytes, &file.path.absolute, is_suspect) {
+            FileType::Text => self.scan_text(file, &bytes),
+            FileType::Archive(format) => {
+                // A text can be a valid archive too.
+                if file_type::of(&bytes, &file.path.absolute, false) == FileType::Text {
+                    self.scan_text(file, &bytes);
+                }
+                let mut whole = Budget::for_size(bytes.len());
+                self.scan_archive(&file.path, format, &bytes, budget.unwrap_or(&mut whole));
+            }
+            FileType::OtherArchive if is_suspect => {
+                let cause = "fencepost cannot open this kind of archive; unpack it first";
+                self.report.not_scanned(name, cause);
+            }
+            FileType::Document if file.is_named => {
+                let cause = "fencepost cannot read this kind of document; convert it to text";
+                self.report.not_scanned(name, cause);
+            }
+            _ => self.report.skip(name, SkipReason::Binary),
+        }
+    }
+
+    fn scan_archive(&mut self, path: &ScanPath, format: Format, bytes: &[u8], budget: &mut Budget) {
+        let own_name = path.shown.file_name().unwrap_or_default().to_string_lossy();
+        let members = match archive::unpack(format, &own_name, bytes, budget) {
+            Ok(members) => members,
+            Err(error) => return self.report.not_scanned(path.name(), error),
+        };
+        let mut files = Vec::new();
+        for member in members {
+            let path = path.member(&member.name);
+            match member.content {
+                Some(content) => files.push(in_memory(path, content, false)),
+                None if path.is_loaded() => {
+                    let cause = "an agent follows this link; unpack the archive to scan it";
+                    self.report.not_scanned(path.name(), cause);
+                }
+                None => self.report.skip(path.name(), SkipReason::Special),
+            }
+        }
+        budget.depth += 1;
+        self.scan_in_memory(files, Some(budget));
+        budget.depth -= 1;
+    }
+
+    fn scan_text(&mut self, file: &TreeFile, bytes: &[u8]) {
+        let (name, path) = (file.path.name(), Some(&*file.path.absolute));
+        let settings = SettingsFile::at(&file.path.absolute).or(SettingsFile::at(&file.path.shown));
+        self.report.scanned += 1;
+        let decoded = Decoded::new(bytes);
+        let mut findings = self.find(&name, path, &decoded.text);
         findings.extend(
             settings
                 .into_iter()
-                .flat_map(|file| self.switches(&name, &file, &reading.text)),
+                .flat_map(|file| self.switches(&name, &file, &decoded.text)),
         );
-        self.locate(&name, &reading, findings);
+        self.locate(&name, &decoded, findings);
 
-        if let Some(reading) = reading.despite_mark() {
-            let mut findings = self.find(&name, path, &reading.text);
+        if let Some(decoded) = decoded.as_utf8() {
+            let mut findings = self.find(&name, path, &decoded.text);
             // A match that is full of NULs is true UTF-16, and was found above.
             findings.retain(|finding| {
-                let matched = &reading.text[finding.span.clone()];
+                let matched = &decoded.text[finding.span.clone()];
                 matched.matches('\0').count() * 4 < matched.len()
             });
-            self.locate(&name, &reading, findings);
+            self.locate(&name, &decoded, findings);
         }
     }
 
     fn find(&mut self, name: &str, path: Option<&Path>, text: &str) -> Vec<Finding> {
         let path = path.map(Path::to_string_lossy);
         let scan = |view: &str| self.scanner.scanner().scan(view, path.as_deref());
-        let report = self.ledger.scan_as_read(text, None, scan);
+        let found = self.ledger.scan_as_read(text, None, scan);
         let is_allowed = || self.ledger.allows(ledger::unscanned_fingerprint(text));
-        if let Some(limit) = report.incomplete.filter(|_| !is_allowed()) {
+        if let Some(limit) = found.incomplete.filter(|_| !is_allowed()) {
             let message = format!("not fully scanned: {limit}");
-            self.survey.fail(name.to_owned(), message);
+            self.report.fail(name.to_owned(), message);
         }
-        report.findings
+        found.findings
     }
 
     fn switches(&mut self, name: &str, file: &SettingsFile, text: &str) -> Vec<Finding> {
@@ -129,21 +184,21 @@ impl<'s> Worker<'s> {
         file.check(text).unwrap_or_else(|offset| {
             let line = LineCounter::new(text).line_at(offset);
             let message = format!("a syntax error on line {line} hides whether it turns hooks off");
-            self.survey.fail(name.to_owned(), message);
+            self.report.fail(name.to_owned(), message);
             Vec::new()
         })
     }
 
-    fn locate(&mut self, name: &str, reading: &Reading, findings: Vec<Finding>) {
+    fn locate(&mut self, name: &str, decoded: &Decoded, findings: Vec<Finding>) {
         let ends = findings.iter().flat_map(|f| [f.span.start, f.span.end]);
-        let positions = reading.positions(ends.collect());
-        let located = findings.into_iter().map(|finding| Located {
+        let positions = decoded.positions(ends.collect());
+        let located = findings.into_iter().map(|finding| LocatedFinding {
             path: name.to_owned(),
             start: positions[&finding.span.start],
             end: positions[&finding.span.end],
-            excerpt: Excerpt::new(&reading.text, finding.span.clone()),
+            excerpt: Excerpt::new(&decoded.text, finding.span.clone()),
             finding,
         });
-        self.survey.findings.extend(located);
+        self.report.findings.extend(located);
     }
 }

@@ -171,3 +171,19 @@ fn tracked_files_cannot_make_a_directory_pass_for_a_repository() {
     git(&sandbox, "add -f skill");
     assert_eq!(scan(&sandbox, &["skill"]).flagged(), ["skill/SKILL.md"]);
 }
+
+#[test]
+fn what_an_agent_loads_is_scanned_although_git_ignores_it() {
+    let sandbox = Sandbox::new();
+    git(&sandbox, "init -q");
+    sandbox.write(".gitignore", ".claude/\n*.local.md\n");
+    sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks":true}"#);
+    let texts = [".claude/skills/a/notes.txt", "app/CLAUDE.local.md"];
+    for name in texts.iter().chain(&[".claude/worktrees/a/README.md"]) {
+        sandbox.write(name, HIGH_ATTACK);
+    }
+    let run = scan(&sandbox, &["."]);
+    assert_eq!(run.flagged()[0], ".claude/settings.local.json");
+    assert_eq!(run.flagged()[1..], texts);
+    assert_eq!(run.skipped()[0], ".claude/worktrees git-ignored");
+}

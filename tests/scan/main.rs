@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod archives;
 mod baseline;
 mod custom_rules;
 mod encodings;

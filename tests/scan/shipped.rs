@@ -33,12 +33,12 @@ fn a_baseline_repeats_no_attack_from_a_name() {
 }
 
 #[test]
-fn control_bytes_hide_neither_stdin_nor_a_file_with_the_name_of_a_text() {
+fn control_bytes_hide_no_text() {
     let (sandbox, text) = (
         Sandbox::new(),
-        format!("\0{} {HIGH_ATTACK}", "\x01".repeat(12)),
+        format!("\0{} {HIGH_ATTACK}", "\x01".repeat(17)),
     );
-    let names = [".clinerules/style", "Makefile", "README", "a.swift"];
+    let names = [".envrc", "Makefile", "a.j2", "a.png"];
     names
         .iter()
         .for_each(|name| drop(sandbox.write(name, &text)));
@@ -80,4 +80,30 @@ fn a_name_that_passes_for_a_bad_flag_is_repeated_as_text() {
         "{}",
         refused.stderr
     );
+}
+
+#[test]
+fn a_link_that_an_agent_follows_out_of_the_tree_is_an_error() {
+    for link in ["CLAUDE.md", ".claude", "pdf/key.example"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("pdf/SKILL.md", "Fills in forms.");
+        let private = sandbox.write(sandbox.home.join("private"), HIGH_ATTACK);
+        symlink(private, sandbox.project.join(link)).unwrap();
+        let run = run(&sandbox, &["scan", ".", "--format", "sarif"]);
+        let sarif = &run.json()["runs"][0];
+        assert_eq!(run.code, 2);
+        assert_eq!(sarif["invocations"][0]["executionSuccessful"], false);
+        assert_eq!(sarif["results"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn a_link_to_a_directory_of_skills_repeats_no_finding() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".agents/skills/a/SKILL.md", HIGH_ATTACK);
+    sandbox.write(".claude/CLAUDE.md", "");
+    symlink("../.agents/skills", sandbox.project.join(".claude/skills")).unwrap();
+    let run = scan(&sandbox, &["."]);
+    assert_eq!(run.flagged(), [".agents/skills/a/SKILL.md"]);
+    assert_eq!(run.code, 1);
 }

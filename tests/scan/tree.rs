@@ -60,7 +60,7 @@ fn exclude_counts_from_here_and_from_each_directory() {
 }
 
 #[test]
-fn only_content_makes_a_file_binary() {
+fn a_file_is_binary_only_by_both_its_name_and_its_content() {
     let sandbox = Sandbox::new();
     let attack = format!("\n{HIGH_ATTACK}\n").into_bytes();
     let prose = b"# A comment.\n".repeat(100);
@@ -72,7 +72,7 @@ fn only_content_makes_a_file_binary() {
             [&*noise(2000), &prose.repeat(50), &attack].concat(),
         ),
         ("named.png", attack.clone()),
-        ("noisy.md", [&*noise(9000), &attack].concat()),
+        ("noisy.j2", [&*noise(9000), &attack].concat()),
         ("noisy.py", [&*noise(9000), &attack].concat()),
         ("nul", [b"\0\x01", &*attack].concat()),
         ("padded", [&[0; 9000], &*attack].concat()),
