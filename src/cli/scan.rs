@@ -15,7 +15,6 @@ use crate::report::{self, IgnoreClosedPipe, ScanError, ScanReport, counted, note
 use crate::scan::{ScanPath, Walk, worker};
 use crate::scanner::catalog::Catalog;
 use crate::scanner::{ConfiguredScanner, Globs, baseline};
-use crate::state::ledger::Ledger;
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 0 clean, 1 findings, 2 something could not be scanned.")]
@@ -84,11 +83,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let (tree, rest) = walk.run();
     report.merge(rest);
+    let job = worker::Job {
+        scanner: &scanner,
+        hides_accepted: args.write_baseline.is_none(),
+    };
     let progress = progress_bar(tree.files.len())?;
-    report.merge(worker::scan_tree(&scanner, &tree, &progress));
+    report.merge(worker::scan_tree(job, &tree, &progress));
     progress.finish_and_clear();
     if args.paths.iter().any(|path| path == Path::new("-")) {
-        report.merge(worker::scan_stdin(&scanner));
+        report.merge(worker::scan_stdin(job));
     }
     report.sort();
 
@@ -185,11 +188,14 @@ fn write_baseline(path: &Path, report: &ScanReport, verbose: bool) -> Result<Out
         "a link leads {} somewhere else; remove the link, or name the file by its real path",
         path.display()
     );
-    let entries = report.findings.iter().map(|found| baseline::Entry {
-        path: super::log::name(&found.path),
-        rule: found.finding.rule.to_string(),
-        fingerprint: found.finding.fingerprint.to_string(),
-    });
+    let entries = report
+        .findings
+        .iter()
+        .map(|found| baseline::AcceptedFinding {
+            path: super::log::name(&found.path),
+            rule: found.finding.rule.to_string(),
+            fingerprint: found.finding.fingerprint.to_string(),
+        });
     let written = counted(baseline::write(path, entries.collect())?, "fingerprint");
     note(format_args!("Wrote {written} to {}.", path.display()));
     // A project file's trust ends when the baseline that it names changes.
@@ -197,14 +203,7 @@ fn write_baseline(path: &Path, report: &ScanReport, verbose: bool) -> Result<Out
     Ok(Outcome::Success)
 }
 
-fn conclude(args: &Args, mut report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
-    let (ledger, found) = (Ledger::default(), report.findings.len());
-    let is_accepted = |print| scanner.accepts(print) || ledger.allows(print);
-    report
-        .findings
-        .retain(|found| !is_accepted(found.finding.fingerprint));
-    report.accepted = found - report.findings.len();
-
+fn conclude(args: &Args, report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
     print(args, &report, &Catalog::new(scanner)).context("cannot write the report")?;
     let fails_on_low = args.fail_on == Threshold::Low && report.count(Severity::Low) > 0;
     Ok(if !report.errors.is_empty() {

@@ -91,6 +91,7 @@ impl ScanReport {
         self.findings.append(&mut other.findings);
         self.skipped.append(&mut other.skipped);
         self.errors.append(&mut other.errors);
+        self.accepted += other.accepted;
         self.scanned += other.scanned;
     }
 

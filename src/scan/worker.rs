@@ -12,7 +12,7 @@ use super::archive::{self, Budget, Format};
 use super::decoded::Decoded;
 use super::file_type::{self, FileType};
 use super::tree::{Tree, TreeFile};
-use crate::detect::{Finding, LineCounter};
+use crate::detect::{Finding, LineCounter, Source};
 use crate::files;
 use crate::report::{Excerpt, LocatedFinding, ScanReport, SkipReason};
 use crate::scanner::ConfiguredScanner;
@@ -21,10 +21,17 @@ use crate::state::ledger::{self, Ledger};
 
 const STDIN_NAME: &str = "<stdin>";
 
-pub fn scan_tree(scanner: &ConfiguredScanner, tree: &Tree, progress: &ProgressBar) -> ScanReport {
+#[derive(Clone, Copy)]
+pub struct Job<'s> {
+    pub scanner: &'s ConfiguredScanner,
+    /// Whether findings that the baseline holds, or the user allowed, are only counted.
+    pub hides_accepted: bool,
+}
+
+pub fn scan_tree(job: Job, tree: &Tree, progress: &ProgressBar) -> ScanReport {
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut worker = Worker::new(scanner);
+        let mut worker = Worker::new(job);
         while let Some(file) = tree.files.get(next.fetch_add(1, Relaxed)) {
             worker.scan_file(tree, file, None);
             progress.inc(1);
@@ -45,8 +52,8 @@ pub fn scan_tree(scanner: &ConfiguredScanner, tree: &Tree, progress: &ProgressBa
     })
 }
 
-pub fn scan_stdin(scanner: &ConfiguredScanner) -> ScanReport {
-    let mut worker = Worker::new(scanner);
+pub fn scan_stdin(job: Job) -> ScanReport {
+    let mut worker = Worker::new(job);
     let path = ScanPath {
         shown: STDIN_NAME.into(),
         absolute: STDIN_NAME.into(),
@@ -67,15 +74,15 @@ fn in_memory(path: ScanPath, content: Vec<u8>, is_named: bool) -> TreeFile {
 }
 
 struct Worker<'s> {
-    scanner: &'s ConfiguredScanner,
+    job: Job<'s>,
     ledger: Ledger,
     report: ScanReport,
 }
 
 impl<'s> Worker<'s> {
-    fn new(scanner: &'s ConfiguredScanner) -> Self {
+    fn new(job: Job<'s>) -> Self {
         Self {
-            scanner,
+            job,
             ledger: Ledger::default(),
             report: ScanReport::default(),
         }
@@ -152,7 +159,7 @@ impl<'s> Worker<'s> {
                 .into_iter()
                 .flat_map(|file| self.switches(&name, &file, &decoded.text)),
         );
-        self.locate(&name, &decoded, findings);
+        self.locate(&file.path, &decoded, findings);
 
         if let Some(decoded) = decoded.as_utf8() {
             let mut findings = self.find(&name, path, &decoded.text);
@@ -161,13 +168,17 @@ impl<'s> Worker<'s> {
                 let matched = &decoded.text[finding.span.clone()];
                 matched.matches('\0').count() * 4 < matched.len()
             });
-            self.locate(&name, &decoded, findings);
+            self.locate(&file.path, &decoded, findings);
         }
     }
 
     fn find(&mut self, name: &str, path: Option<&Path>, text: &str) -> Vec<Finding> {
         let path = path.map(Path::to_string_lossy);
-        let scan = |view: &str| self.scanner.scanner().scan(view, path.as_deref());
+        let scan = |view: &str| {
+            self.job
+                .scanner
+                .find(view, path.as_deref().map_or(Source::Unknown, Source::File))
+        };
         let found = self.ledger.scan_as_read(text, None, scan);
         let is_allowed = || self.ledger.allows(ledger::unscanned_fingerprint(text));
         if let Some(limit) = found.incomplete.filter(|_| !is_allowed()) {
@@ -178,7 +189,7 @@ impl<'s> Worker<'s> {
     }
 
     fn switches(&mut self, name: &str, file: &SettingsFile, text: &str) -> Vec<Finding> {
-        if self.scanner.disables(switches::RULE.id) {
+        if self.job.scanner.disables(switches::RULE.id) {
             return Vec::new();
         }
         file.check(text).unwrap_or_else(|offset| {
@@ -189,11 +200,19 @@ impl<'s> Worker<'s> {
         })
     }
 
-    fn locate(&mut self, name: &str, decoded: &Decoded, findings: Vec<Finding>) {
+    fn locate(&mut self, path: &ScanPath, decoded: &Decoded, mut findings: Vec<Finding>) {
+        if self.job.hides_accepted {
+            let found = findings.len();
+            findings.retain(|finding| {
+                !(self.job.scanner).accepts(finding, &decoded.text, Some(&path.absolute))
+                    && !self.ledger.allows(finding.fingerprint)
+            });
+            self.report.accepted += found - findings.len();
+        }
         let ends = findings.iter().flat_map(|f| [f.span.start, f.span.end]);
         let positions = decoded.positions(ends.collect());
         let located = findings.into_iter().map(|finding| LocatedFinding {
-            path: name.to_owned(),
+            path: path.name(),
             start: positions[&finding.span.start],
             end: positions[&finding.span.end],
             excerpt: Excerpt::new(&decoded.text, finding.span.clone()),

@@ -2,20 +2,21 @@
 //!
 //! Globs and the baseline can only take findings away, so a clean text loads neither.
 
+#[allow(dead_code)]
 pub mod baseline;
 pub mod catalog;
 mod globs;
 pub mod switches;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use once_cell::sync::OnceCell;
 
 use crate::config::{Ignore, Settings};
-use crate::detect::{self, CustomRules, Fingerprint, Report, Scanner};
+use crate::detect::{self, CustomRules, Finding, Report, Scanner, Source};
 use crate::{display, files};
+use baseline::Baseline;
 pub use globs::Globs;
 
 const MAX_RULE_FILE_BYTES: u64 = 1 << 20;
@@ -28,7 +29,7 @@ pub struct ConfiguredScanner {
     ignore: Vec<Ignore>,
     globs: OnceCell<Globs>,
     baseline: Option<PathBuf>,
-    accepted: OnceCell<Result<HashSet<Fingerprint>>>,
+    accepted: OnceCell<Result<Baseline>>,
 }
 
 impl ConfiguredScanner {
@@ -55,14 +56,28 @@ impl ConfiguredScanner {
     /// Scans `text`. Its `source` is a file's absolute path, or a URL.
     pub fn scan(&self, text: &str, source: Option<&str>) -> Report {
         let path = source.filter(|source| !globs::is_url(source));
-        let mut report = self.scanner.scan(text, path);
+        let origin = source.map_or(Source::Unknown, |_| {
+            path.map_or(Source::Outside, Source::File)
+        });
+        self.scan_from(text, source, origin)
+    }
+
+    /// As [`scan`](Self::scan), for a caller who knows more of the text's origin than its name tells.
+    pub fn scan_from(&self, text: &str, source: Option<&str>, origin: Source) -> Report {
+        let mut report = self.find(text, origin);
         if !report.is_clean() && source.is_some_and(|source| self.ignores(source)) {
             return Report::default();
         }
+        let path = source
+            .filter(|source| !globs::is_url(source))
+            .map(Path::new);
+        (report.findings).retain(|finding| !self.accepts(finding, text, path));
         report
-            .findings
-            .retain(|finding| !self.accepts(finding.fingerprint));
-        report
+    }
+
+    /// All that the rules find, for a caller that counts what is ignored and accepted.
+    pub fn find(&self, text: &str, origin: Source) -> Report {
+        self.scanner.scan_from(text, origin)
     }
 
     /// What could not be loaded so far, a line each. These quote files, so they are not for a model.
@@ -86,11 +101,6 @@ impl ConfiguredScanner {
         self.accepted();
     }
 
-    /// The rules alone, for a caller that counts what is ignored and accepted.
-    pub fn scanner(&self) -> &Scanner {
-        &self.scanner
-    }
-
     pub fn disables(&self, rule: &str) -> bool {
         self.scanner.disabled.iter().any(|id| id == rule)
     }
@@ -101,18 +111,17 @@ impl ConfiguredScanner {
     }
 
     /// Whether the baseline holds this finding.
-    pub fn accepts(&self, fingerprint: Fingerprint) -> bool {
-        self.accepted()
-            .is_some_and(|accepted| accepted.contains(&fingerprint))
+    pub fn accepts(&self, finding: &Finding, text: &str, path: Option<&Path>) -> bool {
+        (self.accepted()).is_some_and(|baseline| baseline.accepts(finding, text, path))
     }
 
     fn globs(&self) -> &Globs {
         self.globs.get_or_init(|| Globs::new(&self.ignore))
     }
 
-    fn accepted(&self) -> Option<&HashSet<Fingerprint>> {
+    fn accepted(&self) -> Option<&Baseline> {
         let path = self.baseline.as_ref()?;
-        let read = self.accepted.get_or_init(|| baseline::read(path));
+        let read = self.accepted.get_or_init(|| Baseline::read(path));
         read.as_ref().ok()
     }
 }

@@ -70,12 +70,8 @@ impl SettingsFile {
             findings.extend(thrown.map(|(value, span)| {
                 let passage = format!("{}/{} {key} {value}", self.directory, self.name);
                 Finding {
-                    rule: RULE.id.into(),
-                    severity: RULE.severity,
-                    span,
                     fingerprint: Fingerprint::new(RULE.id, passage.as_bytes()),
-                    hiding: None,
-                    decoded: None,
+                    ..Finding::new(RULE.id, RULE.severity, text, span)
                 }
             }));
         }
