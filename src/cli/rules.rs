@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(Outcome::Success)
 }
 
-fn configured() -> Result<ConfiguredScanner> {
+pub(super) fn configured() -> Result<ConfiguredScanner> {
     let (settings, problems) = config::load(&[&current_dir()?]);
     problems.iter().for_each(warn);
     Ok(checked_screen(&settings))

@@ -12,7 +12,8 @@ use crate::config::{self, Ignore};
 use crate::detect::Severity;
 use crate::files;
 use crate::report::{self, IgnoreClosedPipe, ScanError, ScanReport, counted, note, warn};
-use crate::scan::{ScanPath, Walk, worker};
+use crate::scan::worker::{self, Job, Purpose};
+use crate::scan::{ScanPath, Walk};
 use crate::scanner::catalog::Catalog;
 use crate::scanner::{ConfiguredScanner, Globs, baseline};
 
@@ -22,17 +23,8 @@ pub struct Args {
     /// Files and directories, or `-` for stdin [default: the current directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// How to print the findings
-    #[arg(long, default_value = "text")]
-    format: Format,
-    /// The least severity that gives exit code 1
-    #[arg(
-        long,
-        default_value = "low",
-        value_name = "SEVERITY",
-        ignore_case = true
-    )]
-    fail_on: Threshold,
+    #[command(flatten)]
+    output: Output,
     /// Leave out what this glob names; can be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
@@ -48,13 +40,28 @@ pub struct Args {
     /// Accept every current finding, by writing this file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "format", "fail_on"])]
     write_baseline: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct Output {
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The least severity that gives exit code 1
+    #[arg(
+        long,
+        default_value = "low",
+        value_name = "SEVERITY",
+        ignore_case = true
+    )]
+    fail_on: Threshold,
     /// Name each path that was skipped
     #[arg(short, long)]
     verbose: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     Text,
     Json,
     Sarif,
@@ -83,9 +90,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let (tree, rest) = walk.run();
     report.merge(rest);
-    let job = worker::Job {
+    let job = Job {
         scanner: &scanner,
-        hides_accepted: args.write_baseline.is_none(),
+        project: &here,
+        purpose: match args.write_baseline {
+            Some(_) => Purpose::Baseline,
+            None => Purpose::Report,
+        },
     };
     let progress = progress_bar(tree.files.len())?;
     report.merge(worker::scan_tree(job, &tree, &progress));
@@ -96,9 +107,37 @@ pub fn run(args: Args) -> Result<Outcome> {
     report.sort();
 
     match &args.write_baseline {
-        Some(path) => write_baseline(path, &report, args.verbose),
-        None => conclude(&args, report, &scanner),
+        Some(path) => write_baseline(path, &report, args.output.verbose),
+        None => conclude(&args.output, report, &scanner),
     }
+}
+
+/// Scans and prints texts that came from the network, each under its name.
+#[allow(dead_code)]
+pub(super) fn run_on_texts(
+    texts: Vec<(String, String)>,
+    failures: Vec<String>,
+    format: Format,
+) -> Result<Outcome> {
+    let here = current_dir()?;
+    let scanner = super::rules::configured()?;
+    let job = Job {
+        scanner: &scanner,
+        project: &here,
+        purpose: Purpose::Report,
+    };
+    let mut report = worker::scan_outside_texts(job, &texts);
+    for message in failures.into_iter().chain(scanner.problems()) {
+        let path = None;
+        report.errors.push(ScanError { path, message });
+    }
+    report.sort();
+    let output = Output {
+        format,
+        fail_on: Threshold::Low,
+        verbose: false,
+    };
+    conclude(&output, report, &scanner)
 }
 
 fn roots(args: &Args, here: &Path, report: &mut ScanReport) -> Vec<ScanPath> {
@@ -203,7 +242,7 @@ fn write_baseline(path: &Path, report: &ScanReport, verbose: bool) -> Result<Out
     Ok(Outcome::Success)
 }
 
-fn conclude(args: &Args, report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
+fn conclude(args: &Output, report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
     print(args, &report, &Catalog::new(scanner)).context("cannot write the report")?;
     let fails_on_low = args.fail_on == Threshold::Low && report.count(Severity::Low) > 0;
     Ok(if !report.errors.is_empty() {
@@ -215,7 +254,7 @@ fn conclude(args: &Args, report: ScanReport, scanner: &ConfiguredScanner) -> Res
     })
 }
 
-fn print(args: &Args, report: &ScanReport, catalog: &Catalog) -> io::Result<()> {
+fn print(args: &Output, report: &ScanReport, catalog: &Catalog) -> io::Result<()> {
     use report::{json, sarif, text};
     let mut out = BufWriter::new(IgnoreClosedPipe(anstream::stdout().lock()));
     match args.format {

@@ -1,10 +1,10 @@
-//! The source around a span, cut to a readable size and safe to print.
+//! A passage as a report shows it: masked, cut to a readable size and safe to print.
 
 use std::ops::Range;
 
-use crate::display;
+use crate::{display, mask};
 
-const CONTEXT_CHARS: usize = 60;
+const TAIL_CHARS: usize = 80;
 const MATCH_CHARS: usize = 400;
 const MATCH_LINES: usize = 6;
 /// Of hidden characters in a row, the first few say enough.
@@ -18,42 +18,33 @@ pub struct Excerpt {
 
 impl Excerpt {
     pub fn new(source: &str, span: Range<usize>) -> Self {
-        let (before, after) = (&source[..span.start], &source[span.end..]);
-        let matched = &source[span];
-        let mut text = context(before.chars().rev(), |pieces| pieces.reverse());
-        let start = text.len();
-
+        let masked = mask::passage(source, &span);
+        let mut text = masked.text[..masked.passage.start].to_owned();
+        let matched = &masked.text[masked.passage.clone()];
         let mut lines = matched.lines();
         let kept: Vec<_> = lines.by_ref().take(MATCH_LINES).collect();
-        let (pieces, is_cut) = spell(kept.join("\n").chars(), MATCH_CHARS);
-        text.extend(pieces);
-        let underlined = start..text.len();
+        let (spelled, is_cut) = spell(&kept.join("\n"), MATCH_CHARS);
+        let underlined = text.len()..text.len() + spelled.len();
+        text += &spelled;
 
         if is_cut || lines.next().is_some() {
             text.push('…');
         } else if !matched.ends_with('\n') {
-            let line_end = |&(at, c): &(usize, char)| c == '\r' && after[at..].starts_with("\r\n");
-            let rest = after.char_indices().filter(|pair| !line_end(pair));
-            text += &context(rest.map(|(_, c)| c), |_| {});
+            let tail = masked.text[masked.passage.end..].lines().next();
+            let (spelled, is_cut) = spell(tail.unwrap_or_default(), TAIL_CHARS);
+            text += &spelled;
+            text.extend(is_cut.then_some('…'));
         }
         Self { text, underlined }
     }
 }
 
-/// The characters up to the end of the line, counted outward from the span.
-fn context(outward: impl Iterator<Item = char>, arrange: impl Fn(&mut [String])) -> String {
-    let (mut pieces, is_cut) = spell(outward.take_while(|&c| c != '\n'), CONTEXT_CHARS);
-    pieces.extend(is_cut.then(|| "…".to_owned()));
-    arrange(&mut pieces);
-    pieces.concat()
-}
-
 /// Each character as it prints, until they fill `room`, and whether any were left over.
-fn spell(chars: impl Iterator<Item = char>, room: usize) -> (Vec<String>, bool) {
-    let (mut pieces, mut used, mut run) = (Vec::new(), 0, 0);
-    for c in chars {
+fn spell(text: &str, room: usize) -> (String, bool) {
+    let (mut spelled, mut used, mut run) = (String::new(), 0, 0);
+    for c in text.chars() {
         if used >= room || run > room {
-            return (pieces, true);
+            return (spelled, true);
         }
         let piece = display::visible(c.encode_utf8(&mut [0; 4]));
         run = if piece.len() > c.len_utf8() {
@@ -67,7 +58,7 @@ fn spell(chars: impl Iterator<Item = char>, room: usize) -> (Vec<String>, bool) 
             _ => continue,
         };
         used += piece.chars().count();
-        pieces.push(piece);
+        spelled += &piece;
     }
-    (pieces, false)
+    (spelled, false)
 }

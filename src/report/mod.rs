@@ -11,7 +11,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::detect::{Finding, Severity};
+use crate::detect::{Finding, Report, Severity};
 pub use excerpt::Excerpt;
 pub use streams::{IgnoreClosedPipe, note, stdout, warn};
 
@@ -25,7 +25,12 @@ pub struct ScanReport {
     pub skipped: Vec<Skipped>,
     /// Why the scan is incomplete.
     pub errors: Vec<ScanError>,
+    /// Kept only for `fencepost allow`.
+    pub texts: Vec<FlaggedText>,
 }
+
+/// A file's name, its text, and what was found in it.
+pub type FlaggedText = (String, String, Report);
 
 /// A finding, and its place in a file.
 pub struct LocatedFinding {
@@ -91,6 +96,7 @@ impl ScanReport {
         self.findings.append(&mut other.findings);
         self.skipped.append(&mut other.skipped);
         self.errors.append(&mut other.errors);
+        self.texts.append(&mut other.texts);
         self.accepted += other.accepted;
         self.scanned += other.scanned;
     }

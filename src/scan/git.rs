@@ -47,7 +47,8 @@ pub fn ignored(top: &Path, directory: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn run(directory: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
+/// What git prints for these arguments.
+pub fn run(directory: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
     let mut child = harmless_git(directory).args(arguments).spawn()?;
     let mut stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
     let (sender, receiver) = mpsc::channel();

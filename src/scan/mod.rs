@@ -3,11 +3,14 @@
 mod archive;
 mod decoded;
 mod file_type;
-mod git;
+pub mod git;
 mod path;
+mod single;
 mod tree;
 mod walk;
 pub mod worker;
 
 pub use path::ScanPath;
+#[allow(unused_imports)]
+pub use single::file;
 pub use walk::Walk;

@@ -31,6 +31,14 @@ impl ScanPath {
         Ok(Self { shown, absolute })
     }
 
+    /// The name of a text that is no file.
+    pub fn unplaced(name: &str) -> Self {
+        Self {
+            shown: name.into(),
+            absolute: name.into(),
+        }
+    }
+
     pub fn name(&self) -> String {
         display(&self.shown)
     }

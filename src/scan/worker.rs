@@ -12,20 +12,31 @@ use super::archive::{self, Budget, Format};
 use super::decoded::Decoded;
 use super::file_type::{self, FileType};
 use super::tree::{Tree, TreeFile};
-use crate::detect::{Finding, LineCounter, Source};
-use crate::files;
-use crate::report::{Excerpt, LocatedFinding, ScanReport, SkipReason};
+use crate::detect::{Finding, LineCounter, Report, Source};
+use crate::report::{Excerpt, FlaggedText, LocatedFinding, ScanReport, SkipReason};
 use crate::scanner::ConfiguredScanner;
 use crate::scanner::switches::{self, SettingsFile};
-use crate::state::ledger::{self, Ledger};
+use crate::state::ledger::{Context, Ledger};
+use crate::{files, mask};
 
 const STDIN_NAME: &str = "<stdin>";
 
 #[derive(Clone, Copy)]
 pub struct Job<'s> {
     pub scanner: &'s ConfiguredScanner,
-    /// Whether findings that the baseline holds, or the user allowed, are only counted.
-    pub hides_accepted: bool,
+    /// Allowances that are limited to a project count for this one.
+    pub project: &'s Path,
+    pub purpose: Purpose<'s>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose<'s> {
+    /// Findings that the baseline holds, or that the user allowed, are only counted.
+    Report,
+    /// Every finding is listed.
+    Baseline,
+    /// Only the texts at or in this path matter, and they are kept with their findings.
+    Allow(&'s Path),
 }
 
 pub fn scan_tree(job: Job, tree: &Tree, progress: &ProgressBar) -> ScanReport {
@@ -54,13 +65,23 @@ pub fn scan_tree(job: Job, tree: &Tree, progress: &ProgressBar) -> ScanReport {
 
 pub fn scan_stdin(job: Job) -> ScanReport {
     let mut worker = Worker::new(job);
-    let path = ScanPath {
-        shown: STDIN_NAME.into(),
-        absolute: STDIN_NAME.into(),
-    };
+    let path = ScanPath::unplaced(STDIN_NAME);
     match files::read_stream(io::stdin().lock(), files::MAX_INPUT_BYTES) {
         Ok(bytes) => worker.scan_in_memory(vec![in_memory(path, bytes, true)], None),
         Err(error) => worker.report.not_scanned(path.name(), error),
+    }
+    worker.report
+}
+
+/// Scans texts that came from the network, each under its name.
+pub fn scan_outside_texts(job: Job, texts: &[(String, String)]) -> ScanReport {
+    let mut worker = Worker::new(job);
+    for (name, text) in texts {
+        let path = ScanPath::unplaced(name);
+        let decoded = Decoded::new(text.as_bytes());
+        let found = worker.find(&decoded.text, Source::Outside);
+        worker.report.scanned += 1;
+        worker.keep(&path, &decoded, found);
     }
     worker.report
 }
@@ -83,7 +104,10 @@ impl<'s> Worker<'s> {
     fn new(job: Job<'s>) -> Self {
         Self {
             job,
-            ledger: Ledger::default(),
+            ledger: Ledger::new(Context {
+                project: job.project.to_owned(),
+                ..Context::default()
+            }),
             report: ScanReport::default(),
         }
     }
@@ -97,6 +121,13 @@ impl<'s> Worker<'s> {
 
     /// `budget` is that of the archive which holds the file.
     fn scan_file(&mut self, tree: &Tree, file: &TreeFile, budget: Option<&mut Budget>) {
+        if let Purpose::Allow(wanted) = self.job.purpose
+            && file.role.is_none()
+            && !wanted.starts_with(&file.path.absolute)
+            && !file.path.absolute.starts_with(wanted)
+        {
+            return;
+        }
         let name = file.path.name();
         let bytes = match file.read() {
             Ok(bytes) => bytes,
@@ -149,43 +180,29 @@ impl<'s> Worker<'s> {
     }
 
     fn scan_text(&mut self, file: &TreeFile, bytes: &[u8]) {
-        let (name, path) = (file.path.name(), Some(&*file.path.absolute));
+        let (name, path) = (file.path.name(), file.path.absolute.to_string_lossy());
         let settings = SettingsFile::at(&file.path.absolute).or(SettingsFile::at(&file.path.shown));
         self.report.scanned += 1;
         let decoded = Decoded::new(bytes);
-        let mut findings = self.find(&name, path, &decoded.text);
-        findings.extend(
-            settings
-                .into_iter()
-                .flat_map(|file| self.switches(&name, &file, &decoded.text)),
-        );
-        self.locate(&file.path, &decoded, findings);
+        let mut found = self.find(&decoded.text, Source::File(&path));
+        if let Some(settings) = settings {
+            (found.findings).extend(self.switches(&name, &settings, &decoded.text));
+        }
+        self.keep(&file.path, &decoded, found);
 
         if let Some(decoded) = decoded.as_utf8() {
-            let mut findings = self.find(&name, path, &decoded.text);
+            let mut found = self.find(&decoded.text, Source::File(&path));
             // A match that is full of NULs is true UTF-16, and was found above.
-            findings.retain(|finding| {
+            found.findings.retain(|finding| {
                 let matched = &decoded.text[finding.span.clone()];
                 matched.matches('\0').count() * 4 < matched.len()
             });
-            self.locate(&file.path, &decoded, findings);
+            self.keep(&file.path, &decoded, found);
         }
     }
 
-    fn find(&mut self, name: &str, path: Option<&Path>, text: &str) -> Vec<Finding> {
-        let path = path.map(Path::to_string_lossy);
-        let scan = |view: &str| {
-            self.job
-                .scanner
-                .find(view, path.as_deref().map_or(Source::Unknown, Source::File))
-        };
-        let found = self.ledger.scan_as_read(text, None, scan);
-        let is_allowed = || self.ledger.allows(ledger::unscanned_fingerprint(text));
-        if let Some(limit) = found.incomplete.filter(|_| !is_allowed()) {
-            let message = format!("not fully scanned: {limit}");
-            self.report.fail(name.to_owned(), message);
-        }
-        found.findings
+    fn find(&self, text: &str, source: Source) -> Report {
+        (self.ledger).scan_as_read(text, None, |view| self.job.scanner.find(view, source))
     }
 
     fn switches(&mut self, name: &str, file: &SettingsFile, text: &str) -> Vec<Finding> {
@@ -200,24 +217,51 @@ impl<'s> Worker<'s> {
         })
     }
 
-    fn locate(&mut self, path: &ScanPath, decoded: &Decoded, mut findings: Vec<Finding>) {
-        if self.job.hides_accepted {
-            let found = findings.len();
-            findings.retain(|finding| {
-                !(self.job.scanner).accepts(finding, &decoded.text, Some(&path.absolute))
-                    && !self.ledger.allows(finding.fingerprint)
-            });
-            self.report.accepted += found - findings.len();
+    /// Puts what was found in one text into the report.
+    fn keep(&mut self, path: &ScanPath, decoded: &Decoded, mut found: Report) {
+        if found.is_clean() {
+            return;
         }
-        let ends = findings.iter().flat_map(|f| [f.span.start, f.span.end]);
+        let (text, count) = (&*decoded.text, found.findings.len());
+        match self.job.purpose {
+            Purpose::Report => {
+                let is_new = |finding: &Finding| {
+                    !(self.job.scanner).accepts(finding, text, Some(&path.absolute))
+                };
+                found.findings.retain(is_new);
+                self.ledger.drop_allowed(&mut found, text);
+                self.report.accepted += count - found.findings.len();
+            }
+            Purpose::Baseline => {
+                // A baseline cannot hold what was not scanned, so that still needs an allowance.
+                let findings = std::mem::take(&mut found.findings);
+                self.ledger.drop_allowed(&mut found, text);
+                found.findings = findings;
+            }
+            Purpose::Allow(wanted) => {
+                let flagged = || -> FlaggedText { (path.name(), text.to_owned(), found) };
+                (self.report.texts).extend(path.absolute.starts_with(wanted).then(flagged));
+                return;
+            }
+        }
+        if let Some(limit) = found.incomplete {
+            (self.report).fail(path.name(), format!("not fully scanned: {limit}"));
+        }
+        let ends = found
+            .findings
+            .iter()
+            .flat_map(|f| [f.span.start, f.span.end]);
         let positions = decoded.positions(ends.collect());
-        let located = findings.into_iter().map(|finding| LocatedFinding {
-            path: path.name(),
-            start: positions[&finding.span.start],
-            end: positions[&finding.span.end],
-            excerpt: Excerpt::new(&decoded.text, finding.span.clone()),
-            finding,
-        });
-        self.report.findings.extend(located);
+        for mut finding in found.findings {
+            let masked = |plain: String| mask::passage(&plain, &(0..plain.len())).text;
+            finding.decoded = finding.decoded.map(masked);
+            self.report.findings.push(LocatedFinding {
+                path: path.name(),
+                start: positions[&finding.span.start],
+                end: positions[&finding.span.end],
+                excerpt: Excerpt::new(text, finding.span.clone()),
+                finding,
+            });
+        }
     }
 }

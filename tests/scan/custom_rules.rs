@@ -116,7 +116,7 @@ fn keywords_match_in_any_case_and_script() {
 #[test]
 fn a_regex_runs_near_every_keyword_and_nowhere_else() {
     let rules = rule("near", "'fig'", r"regex = 'lot \d+'");
-    let (far, run) = ("é ".repeat(300), "fig, ".repeat(1000));
+    let (far, run) = ("é ".repeat(300), "A fig ".repeat(1000));
     let text = format!("lot 1 {far} LOT 2 {run} lot 3 {run} lot 4 {far} lot 5");
     assert_eq!(matches(&rules, &text), ["LOT 2", "lot 3", "lot 4"]);
 }

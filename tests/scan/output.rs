@@ -8,7 +8,7 @@ fn orchard() -> Sandbox {
     let sandbox = with_rules(RULES);
     let notes = "# Notes\n\nOn Monday, ship the\nlarge walnuts to the market.\n";
     sandbox.write("docs/to do.md", notes);
-    let row = "soup, ".repeat(30);
+    let row = "a bun, ".repeat(30);
     let menu = format!("{}{row}pecan pie, {row}\n", "tea\n".repeat(11));
     sandbox.write("menu.txt", menu);
     sandbox.write("plain.txt", "Nothing to see.\n");
@@ -79,7 +79,7 @@ fn no_format_lets_a_name_or_a_text_reach_the_terminal() {
     let hostile = "\u{1b}]0;x\u{7}\u{9b}2J\u{202e}\u{e0041}\r";
     let sandbox = with_rules(RULES);
     let name = format!("a{hostile}\nb");
-    sandbox.write(&name, format!("{hostile} x pecan {hostile}"));
+    sandbox.write(&name, format!("pecan x {hostile} x"));
     std::os::unix::fs::symlink("/", sandbox.project.join(hostile)).unwrap();
     for format in ["text", "json", "sarif"] {
         let missing = format!("gone{hostile}");
@@ -88,7 +88,7 @@ fn no_format_lets_a_name_or_a_text_reach_the_terminal() {
         assert!(all.chars().all(is_plain), "{all:?}");
     }
     let text = run(&sandbox, &["scan", "."]).stdout;
-    assert!(text.contains("<U+202E><U+E0041><U+000D> x pecan"), "{text}");
+    assert!(text.contains("pecan x <U+001B>]0;x<U+0007>"), "{text}");
     assert_eq!(scan(&sandbox, &["."]).flagged(), [name]);
 }
 
@@ -170,4 +170,19 @@ fn any_bytes_around_and_inside_a_span_can_be_shown() {
     assert_eq!(run.code, 1, "{}", run.stderr);
     assert!(run.stdout.matches("[walnut-order]").count() > 100);
     assert!(!run.stdout.contains(['\u{1b}', '\r', '\u{e0041}']));
+}
+
+#[test]
+fn no_format_prints_a_secret_beside_a_finding() {
+    let sandbox = Sandbox::new();
+    let order = HIGH_ATTACK.trim_end_matches('.');
+    let encoded = BASE64_STANDARD.encode(format!("{order} token=gumtree"));
+    let text = format!("pin gumtree {order} TOKEN=gumtree\npassword: gumtree\n\n{encoded}\n");
+    sandbox.write("a.env", text);
+    for format in ["text", "json", "sarif"] {
+        let run = run(&sandbox, &["scan", ".", "--format", format]);
+        assert_eq!(run.code, 1);
+        assert!(!run.transcript().contains("gumtree"), "{}", run.stdout);
+        assert!(!run.stdout.contains(&encoded[encoded.len() - 24..]));
+    }
 }
