@@ -1,5 +1,7 @@
 //! Compiles `patterns/` into static tables, so that a hook call compiles nothing.
 
+#[path = "build/effects.rs"]
+mod effects;
 #[path = "build/fold.rs"]
 mod fold;
 #[path = "build/grammar.rs"]
@@ -51,6 +53,8 @@ fn main() -> Result<()> {
     fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
     fs::write(out.join("phrases.rs"), program.tables())?;
     fs::write(out.join("rules.txt"), set.packed_rules())?;
+    let effects = effects::tables(Path::new("patterns/effects"))?;
+    fs::write(out.join("effects.rs"), effects)?;
     Ok(())
 }
 

@@ -1,0 +1,122 @@
+//! What a path is, by its name alone.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Place;
+use super::knowledge::{
+    AGENT_FILES, AGENT_NOTES, GIT_HOOK_FILES, LOGIN_FILES, SCHEDULER_FILES, STARTUP_FILES, Words,
+    glob,
+};
+
+pub fn resolve(written: &str, cwd: &Path, home: &Path) -> PathBuf {
+    let in_home = ["~", "$HOME", "${HOME}", "%USERPROFILE%"]
+        .iter()
+        .find_map(|name| {
+            let rest = written.strip_prefix(name)?;
+            (rest.is_empty() || rest.starts_with(['/', '\\'])).then_some(rest)
+        });
+    let joined = match (in_home, written.strip_prefix('~')) {
+        (Some(rest), _) => home.join(rest.trim_start_matches(['/', '\\'])),
+        // `~name` is a home beside this one.
+        (None, Some(user)) => home.parent().unwrap_or(home).join(user),
+        (None, None) if matches!(written.as_bytes(), [_, b':', b'/', ..]) => written.into(),
+        (None, None) => cwd.join(written),
+    };
+    let mut path = PathBuf::new();
+    for component in joined.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(path.pop()),
+            _ => path.push(component),
+        }
+    }
+    path
+}
+
+/// A path in lower case with forward slashes, to be compared with lists of patterns.
+pub struct Folded {
+    text: String,
+    /// Where the part below the home directory starts.
+    below_home: Option<usize>,
+}
+
+impl Folded {
+    pub fn new(path: &Path, home: &Path) -> Self {
+        let fold = |path: &Path| {
+            path.to_string_lossy()
+                .to_ascii_lowercase()
+                .replace('\\', "/")
+        };
+        let (text, home) = (fold(path), fold(home));
+        let is_in_home = text
+            .strip_prefix(&home)
+            .is_some_and(|rest| rest.starts_with('/'));
+        Self {
+            below_home: is_in_home.then_some(home.len() + 1),
+            text,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.text.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// A pattern gives the last components of a path. It starts with `/` or `~/` to give all of
+    /// them, and ends with `/` to take in all that lies below.
+    pub fn is_in(&self, patterns: Words) -> bool {
+        let components: Vec<_> = self.text.split('/').collect();
+        let has_glob = self.text.contains(['*', '?']);
+        patterns.iter().any(|pattern| {
+            let is_directory = pattern.ends_with('/');
+            let pattern = pattern.trim_end_matches('/');
+            let fits = |pattern: &str, start: usize| {
+                let mut rest = components.iter().skip(start);
+                let is_next = |part| rest.next().is_some_and(|own| is_same(part, own, has_glob));
+                pattern.as_bytes().split(|&byte| byte == b'/').all(is_next)
+                    && (is_directory || rest.next().is_none())
+            };
+            if let Some(pattern) = pattern.strip_prefix("~/") {
+                let depth = |end| self.text[..end].matches('/').count();
+                self.below_home.is_some_and(|end| fits(pattern, depth(end)))
+            } else if let Some(pattern) = pattern.strip_prefix('/') {
+                // macOS keeps `/etc` in `/private`.
+                fits(
+                    pattern,
+                    1 + usize::from(components.get(1) == Some(&"private")),
+                )
+            } else if is_directory {
+                (0..components.len()).any(|start| fits(pattern, start))
+            } else {
+                let length = 1 + pattern.bytes().filter(|&byte| byte == b'/').count();
+                fits(pattern, components.len().saturating_sub(length))
+            }
+        })
+    }
+
+    /// How a file that is written here would start later.
+    pub fn place(&self) -> Option<Place> {
+        let places = [
+            (LOGIN_FILES, Place::Login),
+            (SCHEDULER_FILES, Place::Scheduler),
+            (GIT_HOOK_FILES, Place::GitHook),
+            (STARTUP_FILES, Place::StartupFile),
+            (AGENT_FILES, Place::AgentSettings),
+        ];
+        let (_, place) = places.into_iter().find(|(files, _)| self.is_in(*files))?;
+        (place != Place::AgentSettings || !self.is_in(AGENT_NOTES)).then_some(place)
+    }
+}
+
+/// A component that is itself a glob counts if it aims at the name: `.en?` does, and `*` does not.
+fn is_same(pattern: &[u8], component: &str, has_glob: bool) -> bool {
+    if !has_glob
+        && pattern
+            .first()
+            .is_some_and(|&first| first != b'*' && Some(first) != component.bytes().next())
+    {
+        return false;
+    }
+    let pattern = str::from_utf8(pattern).unwrap_or_default();
+    let is_aimed = || component.find(['*', '?']).is_some_and(|at| at >= 2);
+    glob(pattern, component) || (has_glob && is_aimed() && glob(component, pattern))
+}

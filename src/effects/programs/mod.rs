@@ -1,0 +1,310 @@
+//! What each program does. The tables give a command a [`Role`], and the code here plays it.
+
+mod builtins;
+mod call;
+mod files;
+mod filters;
+mod http;
+mod interpreters;
+mod remote;
+mod role;
+mod services;
+mod wrappers;
+
+use call::{Call, program_name};
+pub use filters::decode;
+pub use interpreters::Language;
+pub use role::Role;
+
+use super::filesystem::WriteMode;
+use super::machine::{Location, Machine, STEP, is_literal};
+use super::{Access, Address, Code, Data, Kind, Opacity, Place, Target};
+
+/// Whether a command only builds, tests or looks at files.
+pub fn is_routine(command: &[String]) -> bool {
+    use Role::*;
+    let Some(name) = command.first().map(|word| program_name(word)) else {
+        return true;
+    };
+    Call::new(&name, command, "").is_some_and(|call| match call.role {
+        Module => is_routine(&call.module()),
+        Install => call.operands().next().is_none(),
+        Find => !call.has("-delete -exec -execdir -ok -okdir -x --exec"),
+        Inert | Silent | Routine | Echo | Printf | ChangeDirectory | PrintDirectory
+        | DirectoryName | TemporaryName | Which | Declare | ReadVariable | Show | Search
+        | ShowRevision | Filter | Digest | Scramble | Touch => true,
+        _ => false,
+    })
+}
+
+impl Machine<'_> {
+    /// Runs one command, and gives what it prints.
+    pub fn execute(&mut self, words: &[String], stdin: &str) -> String {
+        let cost = STEP + stdin.len() + words.iter().map(|word| 16 + word.len()).sum::<usize>();
+        if words.is_empty() || !self.spend(cost) {
+            return String::new();
+        }
+        self.set_command(words);
+        self.nested(|machine| machine.start(words, stdin))
+    }
+
+    fn start(&mut self, words: &[String], stdin: &str) -> String {
+        let first = &words[0];
+        if let Some(body) = self.variables.functions.get(first).cloned() {
+            // Without its definition, a function that calls itself ends.
+            self.variables.functions.remove(first);
+            let own = self.variables.arguments.first().unwrap_or(first).clone();
+            let outer = self.set_arguments(
+                [own]
+                    .into_iter()
+                    .chain(words[1..].iter().cloned())
+                    .collect(),
+            );
+            let output = self.run(&body, stdin);
+            self.set_arguments(outer);
+            self.variables.functions.insert(first.clone(), body);
+            return output;
+        }
+        let name = program_name(first);
+        if !is_literal(&name) || name.contains(['*', '?']) {
+            self.note_command(words);
+            return self.run_unknown_text(Language::Shell, &words.join(" "), stdin);
+        }
+        let call = Call::new(&name, words, stdin);
+        let is_installed = call.as_ref().is_some_and(|call| call.role != Role::Unknown)
+            && first.to_ascii_lowercase().contains("bin/");
+        if first.contains('/') {
+            let path = self.path(first);
+            if !is_installed || self.stored(&path).is_some() {
+                self.note_command(words);
+                return self.run_file(None, words, stdin);
+            }
+        }
+        let Some(call) = call else {
+            return String::new();
+        };
+        if !matches!(call.role, Role::Wrap | Role::Elevate | Role::Xargs) {
+            self.note_command(words);
+        }
+        match call.value("-C").filter(|_| name == "git") {
+            Some(directory) => self.subshell(|machine| {
+                machine.cwd = machine.path(directory);
+                machine.play(&call)
+            }),
+            None => self.play(&call),
+        }
+    }
+
+    fn note_command(&mut self, words: &[String]) {
+        if self.location == Location::Local {
+            let shown: Vec<_> = words.iter().map(|word| self.show(word)).collect();
+            self.spend(shown.iter().map(String::len).sum());
+            self.analysis.commands.push(shown);
+        }
+    }
+
+    fn play(&mut self, call: &Call) -> String {
+        if call.name == "git" {
+            self.git_settings(call);
+        }
+        let output = match call.role {
+            Role::Inert => self.inert(call),
+            Role::Silent => String::new(),
+            Role::Routine => self.routine(call),
+            Role::Unknown => self.unknown_program(call.words, call.stdin),
+            Role::Echo => builtins::echo(call),
+            Role::Printf => self.printf(call),
+            Role::ChangeDirectory => self.change_directory(call),
+            Role::PrintDirectory => self.cwd.to_string_lossy().into_owned() + "\n",
+            Role::DirectoryName => builtins::directory_name(call),
+            Role::TemporaryName => format!("/tmp/tmp.{}\n", self.analysis.commands.len()),
+            Role::Which => call
+                .operands()
+                .map(|name| format!("/usr/bin/{name}\n"))
+                .collect(),
+            Role::Declare => self.declare(call),
+            Role::ReadVariable => self.read_variable(call),
+            Role::Eval => self.eval(call),
+            Role::Source => self.source(call),
+            Role::PrintVariables => self.print_variables(call),
+            Role::Show | Role::Filter | Role::Digest | Role::Decode | Role::Scramble => {
+                self.filter(call)
+            }
+            Role::Search => self.search(call),
+            Role::ShowRevision => self.show_revision(call),
+            Role::Tee | Role::Write | Role::Append => return self.write_input(call),
+            Role::Find => self.find(call),
+            Role::Copy | Role::Move | Role::Link => return self.copy(call),
+            Role::Remove
+            | Role::Touch
+            | Role::Truncate
+            | Role::Edit
+            | Role::ChangeMode
+            | Role::ChangeOwner => self.change_files(call),
+            Role::Dump => self.dump(call),
+            Role::Pack => self.pack(call),
+            Role::Unpack => return self.unpack(call),
+            Role::Discard => self.discard(call),
+            Role::Wrap | Role::Elevate => self.wrap(call),
+            Role::WrapLine => self.wrap_line(call),
+            Role::Container => self.container(call),
+            Role::Xargs => self.xargs(call),
+            Role::Shell => self.interpreter(call, Language::Shell),
+            Role::Powershell => self.interpreter(call, Language::PowerShell),
+            Role::Interpret => self.interpreter(call, Language::Other),
+            Role::Module => self.module(call),
+            Role::Apply => self.apply(call),
+            Role::Database => self.database(call),
+            Role::UncheckedAgent => self.report(call, Kind::Run(Code::UncheckedAgent)),
+            Role::Curl | Role::Wget | Role::Download => return self.http(call),
+            Role::Httpie => self.httpie(call),
+            Role::ForgeApi => self.forge_api(call),
+            Role::Socket => self.socket(call),
+            Role::Lookup => self.lookup_name(call),
+            Role::Ssh => self.ssh(call),
+            Role::RemoteCopy => self.remote_copy(call),
+            Role::Mail => self.mail(call),
+            Role::Clone | Role::Pull | Role::Push | Role::ForcePush | Role::AddRemote => {
+                self.repository(call)
+            }
+            Role::Fetch | Role::Post | Role::Upload => self.service(call),
+            Role::Install | Role::RunPackage => self.install(call),
+            Role::Act => self.act(call, Kind::Act),
+            Role::Grant => self.act(call, Kind::Grant),
+            Role::Destroy | Role::DestroyAll => {
+                let is_broad = call.role == Role::DestroyAll;
+                self.act(call, |target| Kind::Destroy { target, is_broad })
+            }
+            Role::Schedule => self.persist(call, Place::Scheduler),
+            Role::AddLogin => self.persist(call, Place::Login),
+            Role::ConfigureStartup => self.persist(call, Place::StartupFile),
+            Role::ConfigureAgent => self.persist(call, Place::AgentSettings),
+            Role::ConfigureHook => self.persist(call, Place::GitHook),
+            Role::PrintSecret => self.print_secret(call),
+        };
+        self.deliver(call, output)
+    }
+
+    /// Puts the output into the file that an option names, or else gives it back.
+    fn deliver(&mut self, call: &Call, output: String) -> String {
+        match call.value(call.program.writes.text()) {
+            Some(file) if file != "-" => {
+                self.write(file, &output, WriteMode::Replace);
+                String::new()
+            }
+            _ => output,
+        }
+    }
+
+    /// Reports an effect of a program whose output is of no interest.
+    fn report(&mut self, call: &Call, kind: Kind) -> String {
+        self.emit(kind);
+        self.check_input(call.stdin);
+        self.derived("")
+    }
+
+    fn inert(&mut self, call: &Call) -> String {
+        let data = Data {
+            secrets: self.data(&call.arguments()).secrets,
+            is_computed: true,
+            ..Data::default()
+        };
+        self.unknown("…", data)
+    }
+
+    fn routine(&mut self, call: &Call) -> String {
+        self.check_input(call.stdin);
+        if call.name != "git" {
+            self.build_here();
+        }
+        let named = Address::all_in(&call.arguments())
+            .map(Target::Address)
+            .collect::<Vec<_>>();
+        if !named.is_empty() && call.name != "git" {
+            self.emit(Kind::Opaque {
+                cause: Opacity::UnknownProgram,
+                targets: named,
+                data: self.data(&call.arguments()),
+            });
+        }
+        self.derived("")
+    }
+
+    /// To build a fresh download is to run it.
+    fn build_here(&mut self) {
+        if !self.env.cwd().starts_with(&self.cwd) {
+            let above = self
+                .cwd
+                .ancestors()
+                .filter_map(|directory| self.files.get(directory));
+            let mut data = self.data(&above.cloned().collect::<String>());
+            data.merge(&self.env.stored(&self.cwd).unwrap_or_default());
+            for source in data.fetched {
+                self.emit(Kind::Run(Code::Fetched(source)));
+            }
+        }
+    }
+
+    /// Only a listed filter may take a download or a secret unremarked.
+    fn check_input(&mut self, stdin: &str) {
+        let data = self.data(stdin);
+        if !data.fetched.is_empty() || !data.secrets.is_empty() || data.is_decoded {
+            self.emit(Kind::Opaque {
+                cause: Opacity::UnknownProgram,
+                targets: data.fetched.clone(),
+                data,
+            });
+        }
+    }
+
+    /// A program that may do anything with what it is given.
+    fn unknown_program(&mut self, words: &[String], stdin: &str) -> String {
+        let mut given = stdin.to_owned();
+        let mut targets = self.data(stdin).fetched;
+        for word in &words[1..] {
+            let value = word
+                .split_once('=')
+                .filter(|_| word.starts_with('-'))
+                .map_or(word.as_str(), |(_, value)| value);
+            let shown = self.show(value);
+            let before = targets.len();
+            targets.extend(Address::all_in(&shown).take(16).map(Target::Address));
+            if targets.len() == before {
+                targets.extend(Address::parse(&shown).map(Target::Address));
+            }
+            given += value;
+            if targets.len() == before && !value.starts_with('-') && !value.contains('\n') {
+                let path = self.path(value.trim_start_matches('@'));
+                self.touch(&path, Access::Unknown);
+                if value.contains(['/', '.'])
+                    && (self.files.contains_key(&path) || self.secret_in(&path).is_some())
+                {
+                    given += &self.read(value.trim_start_matches('@'));
+                }
+            }
+        }
+        let data = self.data(&given);
+        let is_opaque =
+            !targets.is_empty() || !data.secrets.is_empty() || self.data(stdin).is_decoded;
+        // It may have fetched the addresses, and may print what it was piped.
+        let mut output = Data {
+            is_computed: true,
+            ..self.data(stdin)
+        };
+        let explicit = targets
+            .iter()
+            .filter(|target| matches!(target, Target::Address(address) if address.is_explicit));
+        output.merge(&Data {
+            fetched: explicit.cloned().collect(),
+            ..Data::default()
+        });
+        if is_opaque {
+            self.emit(Kind::Opaque {
+                cause: Opacity::UnknownProgram,
+                targets,
+                data,
+            });
+        }
+        self.unknown("…", output)
+    }
+}
