@@ -43,6 +43,8 @@ mod hook;
 #[cfg(feature = "cli")]
 mod mask;
 #[cfg(feature = "cli")]
+mod mcp;
+#[cfg(feature = "cli")]
 mod policy;
 #[cfg(feature = "cli")]
 mod report;

@@ -23,7 +23,6 @@ pub struct Excerpt {
     /// Starts on the passage's first line. `…` marks where more of a line was left out.
     pub text: String,
     /// Where the passage lies in `text`.
-    #[allow(dead_code)]
     pub passage: Range<usize>,
 }
 

@@ -4,7 +4,7 @@
 
 mod claude;
 mod codex;
-mod content;
+pub mod content;
 mod copilot;
 mod cursor;
 mod gemini;

@@ -1,6 +1,7 @@
 //! `fencepost allow`: a person accepts the findings of one text as harmless.
 
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 
@@ -9,8 +10,13 @@ use super::history::name;
 use super::show::{Reader, Review};
 use super::{Outcome, log, terminal};
 use crate::boundary::BodyHash;
-use crate::report::{note, stdout};
-use crate::state::ledger::{Context, Ledger, Scope, UNSCANNED};
+use crate::config;
+use crate::detect::{Finding, LineCounter};
+use crate::report::{note, stdout, warn};
+use crate::state::ledger::{
+    Action, Context, FlaggedText, Ledger, Scope, Source, TextRecord, UNSCANNED,
+};
+use crate::state::mcp;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -19,7 +25,7 @@ use crate::state::ledger::{Context, Ledger, Scope, UNSCANNED};
   fencepost allow docs/attacks.md:12    # a finding of `scan`")]
 pub struct Args {
     /// The hash of the text or its first digits, or FILE[:LINE] [default: the latest finding]
-    #[arg(value_name = "HASH")]
+    #[arg(value_name = "HASH|FILE")]
     target: Option<String>,
     /// Only in the project where it was found
     #[arg(long, group = "mode")]
@@ -43,9 +49,70 @@ pub fn run(args: Args) -> Result<Outcome> {
     let review = match args.target.as_deref() {
         None if args.list => return list(&ledger),
         Some(prefix) if args.revoke => return revoke(&ledger, ledger.resolve(prefix)?),
-        prefix => Review::load(&ledger, prefix)?,
+        prefix => Review::load(&ledger, prefix),
     };
-    allow(&ledger, review, &args)
+    let reviews = match (review, args.target.as_deref().and_then(place)) {
+        (Err(_), Some((file, line))) => scan(&ledger, file, line)?,
+        (review, _) => vec![review?],
+    };
+    let mut outcome = Outcome::Success;
+    for review in reviews {
+        if allow(&ledger, review, &args)? == Outcome::Negative {
+            outcome = Outcome::Negative;
+        }
+    }
+    Ok(outcome)
+}
+
+/// The file, or the member of an archive, that `FILE` or `FILE:LINE` names, if there is one.
+fn place(target: &str) -> Option<(&Path, Option<usize>)> {
+    let with_line = || {
+        let (file, line) = target.rsplit_once(':')?;
+        Some((Path::new(file), Some(line.parse().ok()?)))
+    };
+    let mut readings = [Some((Path::new(target), None)), with_line()]
+        .into_iter()
+        .flatten();
+    let in_archive = target
+        .split_once("!/")
+        .is_some_and(|(archive, _)| Path::new(archive).is_file());
+    readings.rfind(|(file, _)| in_archive || file.is_file())
+}
+
+/// What `scan` finds in `file`, or on one line of it. An archive holds several texts.
+fn scan(ledger: &Ledger, file: &Path, line: Option<usize>) -> Result<Vec<Review>> {
+    let (settings, problems) = config::load(&[&current_dir()?]);
+    problems.iter().for_each(warn);
+    let mut reviews = Vec::new();
+    for (source, text, mut report) in crate::scan::file(file, &settings)? {
+        let mut lines = LineCounter::new(&text);
+        let is_named =
+            |found: &Finding| line.is_none_or(|line| lines.line_at(found.span.start) == line);
+        report.findings.retain(is_named);
+        if report.findings.is_empty() {
+            continue;
+        }
+        let flagged = FlaggedText {
+            tool: "scan",
+            source: Source::File(&source),
+            text: &text,
+            first_line: 1,
+            findings: &report.findings,
+            unscanned: false,
+            action: Action::Warned,
+        };
+        let record = TextRecord::new(ledger.stamp(), &flagged);
+        reviews.push(Review {
+            hash: record.hash,
+            records: vec![record],
+            body: Some(text),
+        });
+    }
+    ensure!(
+        !reviews.is_empty(),
+        "`scan` finds nothing there that is left to allow"
+    );
+    Ok(reviews)
 }
 
 fn allow(ledger: &Ledger, mut review: Review, args: &Args) -> Result<Outcome> {
@@ -64,6 +131,9 @@ fn allow(ledger: &Ledger, mut review: Review, args: &Args) -> Result<Outcome> {
         return Ok(Outcome::Negative);
     }
     ledger.allow(&review.records, &scope)?;
+    if !matches!(scope, Scope::Session(_)) {
+        mcp::forget(review.hash);
+    }
     let result = match unseen {
         0 => format!("Allowed {short}; the agent can read it now."),
         _ => format!(

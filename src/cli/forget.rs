@@ -5,6 +5,7 @@ use std::io::Write;
 use super::{Outcome, time};
 use crate::report::{counted, stdout};
 use crate::state::ledger::{Ledger, Time};
+use crate::state::mcp;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -27,6 +28,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let forgotten = match args.hash {
         Some(prefix) => {
             let hash = ledger.resolve(&prefix)?;
+            mcp::forget(hash);
             ledger.forget(hash)?;
             hash.short()
         }

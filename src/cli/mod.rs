@@ -8,10 +8,12 @@ mod doctor;
 mod fence;
 mod forget;
 mod generate;
+mod help;
 mod history;
 mod hook;
 mod install;
 mod log;
+mod mcp;
 mod pack;
 mod prompt;
 mod rules;
@@ -24,7 +26,7 @@ mod uninstall;
 
 use std::io::{self, IsTerminal, Write};
 
-use clap::Parser;
+use clap::{FromArgMatches, Parser};
 
 use crate::display;
 
@@ -40,13 +42,15 @@ enum Command {
     Doctor(doctor::Args),
     /// Scan files, trees or stdin
     Scan(scan::Args),
-    /// List what the hook found
+    /// Guard a stdio MCP server, or check what it lists
+    Mcp(mcp::Args),
+    /// List findings and risky calls
     Log(log::Args),
     /// Show the evidence for a finding
     Show(show::Args),
     /// Accept a finding as harmless
     Allow(allow::Args),
-    /// Delete a body and its records from the ledger
+    /// Delete a text and its records from the ledger
     Forget(forget::Args),
     /// Read and change settings
     Config(config::Args),
@@ -108,14 +112,13 @@ pub fn run() -> u8 {
 
 /// clap repeats a bad argument, which may be a file's name that holds terminal codes.
 fn parse() -> Command {
-    Command::try_parse().unwrap_or_else(|error| {
+    let matches = help::command().try_get_matches().unwrap_or_else(|error| {
         let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
         let harmless = arguments.map(|argument| display::one_line(&argument, usize::MAX));
-        Command::try_parse_from(harmless)
-            .err()
-            .unwrap_or(error)
-            .exit()
-    })
+        let again = help::command().try_get_matches_from(harmless);
+        again.err().unwrap_or(error).exit()
+    });
+    Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Outcome> {
@@ -124,6 +127,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Uninstall(args) => uninstall::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Scan(args) => scan::run(args),
+        Command::Mcp(args) => mcp::run(args),
         Command::Log(args) => log::run(args),
         Command::Show(args) => show::run(args),
         Command::Allow(args) => allow::run(args),

@@ -113,7 +113,6 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 /// Scans and prints texts that came from the network, each under its name.
-#[allow(dead_code)]
 pub(super) fn run_on_texts(
     texts: Vec<(String, String)>,
     failures: Vec<String>,

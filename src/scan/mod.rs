@@ -11,6 +11,5 @@ mod walk;
 pub mod worker;
 
 pub use path::ScanPath;
-#[allow(unused_imports)]
 pub use single::file;
 pub use walk::Walk;

@@ -20,7 +20,6 @@ const MAX_LEVELS: usize = 6;
 ///
 /// What a script means depends on the skill that ships it and the hook that starts it, so the files
 /// that agents load around it are read too.
-#[allow(dead_code)]
 pub fn file(path: &Path, settings: &Settings) -> Result<Vec<FlaggedText>> {
     let (here, written) = (env::current_dir()?, path.to_string_lossy());
     let in_archive = written.split_once("!/").filter(|_| !path.exists());

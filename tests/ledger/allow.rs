@@ -36,6 +36,25 @@ fn an_allowance_survives_an_edit_elsewhere_until_it_is_revoked() {
 }
 
 #[test]
+fn a_finding_of_scan_is_allowed_by_its_file_and_line() {
+    let sandbox = Sandbox::new();
+    let text = poisoned("Soup.") + &"\nChop the leeks.\n".repeat(10) + &poisoned("Stew.");
+    sandbox.write("soup.md", &text);
+    assert_eq!(allow(&sandbox, "soup.md:1", "y"), Some(2));
+    assert_eq!(allow(&sandbox, "soup.md:3", "y"), Some(0));
+    let scan = sandbox.fencepost(&["scan", "."]).assert();
+    scan.code(1)
+        .stdout(contains("soup.md:28").and(contains("soup.md:3:").not()));
+    let asked = sandbox.at_terminal(&["allow", "soup.md", "--project"], "y");
+    assert!(String::from_utf8(asked.stderr).unwrap().contains("PAPAYA"));
+    run(&sandbox, &["scan", "."]);
+
+    let other = sandbox.write(sandbox.home.join("other/soup.md"), &text);
+    let mut scan = sandbox.fencepost(&["scan", "."]);
+    scan.current_dir(other.parent().unwrap()).assert().code(1);
+}
+
+#[test]
 fn revoking_works_through_any_text_with_the_passage() {
     let (sandbox, one, other) = (Sandbox::new(), edited("Soup."), edited("Stew."));
     read(&sandbox, "a", &one);

@@ -31,7 +31,6 @@ pub struct Allowance {
 impl Ledger {
     /// Takes what the user has allowed in this ledger's context out of the report on `text`.
     /// A clean report opens no database, and a ledger that fails allows nothing.
-    #[allow(dead_code)]
     pub fn drop_allowed(&self, report: &mut Report, text: &str) {
         (report.findings).retain(|finding| !self.allows(finding.fingerprint));
         if !report.findings.is_empty() && self.allows_text(text) {

@@ -14,7 +14,6 @@ const MAX_TOOLS: u32 = 2000;
 impl Ledger {
     /// Keeps each `(tool, json)` of the server that `key` stands for, and records those that differ
     /// from what was kept, under the server's `name`. Returns the hashes of these records.
-    #[allow(dead_code)]
     pub fn remember_tools(
         &self,
         key: &str,

@@ -127,7 +127,6 @@ impl TextRecord {
 
 impl Ledger {
     /// Adds a record, and drops those older than `retention_days`.
-    #[allow(dead_code)]
     pub fn record_text(&self, flagged: &FlaggedText, retention_days: u32) -> Result<()> {
         self.record_at(self.stamp(), flagged, retention_days)
     }
