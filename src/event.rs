@@ -179,6 +179,14 @@ impl<'a> Action<'a> {
         }
     }
 
+    /// A tool that takes any number of URLs. With several, its arguments are judged as a service's.
+    pub fn fetch(mut urls: impl Iterator<Item = &'a str>) -> Self {
+        match (urls.next(), urls.next()) {
+            (Some(url), None) => Self::Fetch { url },
+            _ => Self::Mcp { tool: "fetch" },
+        }
+    }
+
     /// Whether the output comes from the web or an MCP server.
     pub fn is_external(&self) -> bool {
         matches!(
@@ -193,6 +201,8 @@ impl<'a> Action<'a> {
 pub struct Output<'a> {
     /// All that the model will read, without the agent's own wrapping or echoes of its input.
     pub text: Cow<'a, str>,
+    /// The blocks of which it consists, or its JSON, if it did not come as one string.
+    pub blocks: Vec<Block<'a>>,
     /// How many lines of a file come before `text`.
     pub skipped_lines: usize,
     /// It also holds an image, a PDF or audio.
@@ -202,6 +212,12 @@ pub struct Output<'a> {
     pub is_missing: bool,
     /// The file in which the agent saved a long output, or will save a background one.
     pub saved_to: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Block<'a> {
+    Text(&'a str),
+    Json(Json<'a>),
 }
 
 /// What an agent does at one event if it is asked to. The policy asks for nothing else.
@@ -223,7 +239,7 @@ pub struct Abilities {
     pub latch: bool,
 }
 
-/// The answer to one event. Every text is ours, apart from the body inside a fence.
+/// The answer to one event. Every text is ours, apart from a fenced or redacted output.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Response {
     pub verdict: Verdict,
@@ -241,6 +257,8 @@ pub enum Verdict {
     Fence(String),
     /// Give the model this notice in place of the output.
     Withhold(String),
+    /// Give the model what is left of a list, and this notice beside it. `output` is scanned text.
+    Redact { output: String, notice: String },
     /// Put the call to the user with this question.
     Ask(String),
     /// Refuse the call or the prompt for this reason.

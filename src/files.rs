@@ -52,9 +52,16 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Replaces a file in one step, through any symlink, and keeps its mode and owner.
+/// One with a second hard link is written in place, which keeps the two the same file.
 /// A new file gets the mode that the umask gives.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let target = follow_links(path)?;
+    if has_hard_link(&target) {
+        let mut file = OpenOptions::new().write(true).open(&target)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        return file.sync_all();
+    }
     let directory = target.parent().unwrap_or(Path::new(""));
     fs::create_dir_all(directory)?;
     let mut draft = tempfile::Builder::new().make_in(directory, |path| File::create_new(path))?;
@@ -71,6 +78,15 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(&target)?;
     Ok(())
+}
+
+/// Whether a regular file has a second name. Only Unix tells.
+pub fn has_hard_link(path: &Path) -> bool {
+    #[cfg(unix)]
+    let links = std::os::unix::fs::MetadataExt::nlink;
+    #[cfg(not(unix))]
+    let links = |_: &fs::Metadata| 1;
+    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && links(&metadata) > 1)
 }
 
 /// Whether links lead a write to `path` out of `directory`. A cloned repository could otherwise aim

@@ -1,13 +1,13 @@
 //! Codex CLI. It can neither halt nor ask, and one field that it does not know voids a reply.
 
-mod setup;
-
-use serde_json::{Value, json};
-
+use super::instructions::Setting;
+use super::settings::{self, Setup};
 use super::skills::{self, Skills};
-use super::{Agent, Instructions, event_name, mcp_name, patch, required, with_messages};
-use crate::event::{Abilities, Action, Event, Json, Kind, Prompt, Response, ToolCall, Verdict};
-use crate::setup::Setup;
+use super::{
+    Agent, Instructions, Mark, decision, event_name, mcp_name, mcp_server, patch, required,
+    with_messages,
+};
+use crate::event::{Abilities, Action, Event, Json, Kind, Prompt, Report, Response, ToolCall};
 
 pub struct Codex;
 
@@ -16,23 +16,24 @@ impl Agent for Codex {
         "codex"
     }
 
-    fn setup(&self) -> &'static Setup {
-        &setup::SETUP
+    fn setup(&self) -> Option<&'static Setup> {
+        Some(&settings::CODEX)
     }
 
-    fn recognises(&self, payload: Json<'_>) -> bool {
-        // The start of a session has no turn yet.
+    fn mark(&self, payload: Json<'_>) -> Mark {
         let transcript = payload
             .get("transcript_path")
             .str()
             .rsplit(['/', '\\'])
             .next();
-        payload.get("turn_id").exists()
-            || transcript.is_some_and(|name| name.starts_with("rollout-"))
+        Mark::of(
+            transcript.is_some_and(|name| name.starts_with("rollout-")),
+            payload.get("turn_id").exists(),
+        )
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
-        let subagent = payload.get("agent_id").as_str();
+        let mut subagent = payload.get("agent_id").as_str();
         let kind = match event_name(payload, "PostToolUse") {
             "SessionStart" => Kind::SessionStart,
             "SubagentStart" => Kind::SubagentStart,
@@ -42,6 +43,13 @@ impl Agent for Codex {
                 skills: skills::invoked(payload.get("prompt").str(), '$'),
                 ..Prompt::default()
             }),
+            // The report goes to the parent with no further event.
+            "SubagentStop" => Kind::Report(Report {
+                author: subagent.take(),
+                text: payload.get("last_assistant_message").str().into(),
+                is_message: false,
+            }),
+            "PostCompact" => Kind::Compaction,
             "PreToolUse" => Kind::BeforeTool(call(payload)),
             "PostToolUse" => Kind::AfterTool(call(payload), required(payload.get("tool_response"))),
             _ => Kind::Other,
@@ -56,7 +64,7 @@ impl Agent for Codex {
     }
 
     fn abilities(&self, _payload: Json<'_>, event: &Event<'_>) -> Abilities {
-        let listens = !matches!(event.kind, Kind::Other);
+        let listens = !matches!(event.kind, Kind::Report(_) | Kind::Compaction | Kind::Other);
         Abilities {
             tell_model: listens,
             tell_user: listens && event.subagent.is_none(),
@@ -69,17 +77,7 @@ impl Agent for Codex {
 
     /// Never `continue: false`: it stops nothing, and in code mode it lets a blocked output through.
     fn render(&self, payload: Json<'_>, event: &Event<'_>, response: &Response) -> String {
-        let reply = match (&response.verdict, &event.kind) {
-            (Verdict::Deny(reason), Kind::BeforeTool(_)) => {
-                let denial =
-                    json!({"permissionDecision": "deny", "permissionDecisionReason": reason});
-                json!({"hookSpecificOutput": denial})
-            }
-            (Verdict::Withhold(reason) | Verdict::Deny(reason), _) => {
-                json!({"decision": "block", "reason": reason})
-            }
-            _ => Value::Null,
-        };
+        let reply = decision(&response.verdict, &event.kind);
         with_messages(reply, event_name(payload, "PostToolUse"), response)
     }
 
@@ -87,17 +85,18 @@ impl Agent for Codex {
         Instructions {
             files: &["AGENTS.md", "AGENTS.override.md"],
             directories: &[".agents/skills", ".codex/skills"],
+            named_by: &[Setting {
+                file: ".codex/config.toml",
+                key: &["project_doc_fallback_filenames"],
+            }],
+            memory: None,
+            commits: 0,
             users_own: Some(".codex"),
             foreign: &["sessions", "plugins", "worktrees"],
             skills: Skills {
                 shared: &[".agents/skills", ".codex/skills"],
                 users: &["skills"],
-                plugins: |user_dir| {
-                    let marketplaces = crate::files::children(&user_dir.join("plugins/cache"));
-                    marketplaces
-                        .flat_map(|it| skills::by_directory(&it))
-                        .collect()
-                },
+                plugins: |user_dir| skills::by_marketplace(&user_dir.join("plugins/cache")),
             },
         }
     }
@@ -114,13 +113,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
         (tool, _) if tool.contains("_mcp_resource") => Action::Mcp { tool },
         _ => Action::Other,
     };
-    let server = match mcp_name(name) {
-        Some((server, _)) => server,
-        None => input
-            .get("server")
-            .as_str()
-            .filter(|_| action.is_external()),
-    };
+    let server = mcp_server(name, &action, input);
     let id = payload.get("tool_use_id").as_str();
     ToolCall {
         id,

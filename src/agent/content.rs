@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::event::{Json, Output};
+use crate::event::{Block, Json, Output};
 
 const MAX_LABEL_BYTES: usize = "application/pdf".len();
 
@@ -10,7 +10,27 @@ const MAX_LABEL_BYTES: usize = "application/pdf".len();
 pub fn output(response: Json<'_>) -> Output<'_> {
     let mut content = Content::default();
     content.add(response);
-    content.finish()
+    Output {
+        blocks: blocks(response),
+        ..content.finish()
+    }
+}
+
+/// Each of MCP's content blocks but media, or any other JSON as one block.
+pub fn blocks(response: Json<'_>) -> Vec<Block<'_>> {
+    let list = Some(response.get("content"))
+        .filter(|list| list.is_array())
+        .unwrap_or(response);
+    if !list.items().any(|block| block.get("type").str() == "text") {
+        let is_json = response.is_array() || response.is_object();
+        return Vec::from_iter(is_json.then_some(Block::Json(response)));
+    }
+    let blocks = list.items().filter(|&block| !is_media(block));
+    let text = |block| match Json::get(block, "text").as_str() {
+        Some(text) if block.get("type").str() == "text" => Block::Text(text),
+        _ => Block::Json(block),
+    };
+    blocks.map(text).collect()
 }
 
 /// Joins texts by line feeds, so that an attack split over neighbours is scanned whole.

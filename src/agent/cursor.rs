@@ -5,32 +5,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Agent, content, event_name, required};
+use super::settings::{self, Setup};
+use super::{Agent, Mark, content, event_name, required};
 use crate::event::{Abilities, Action, Document, Event, Json, Kind, Output, Response, ToolCall};
-use crate::setup::{Form, Inspection, Setup};
 
 /// The only event that has a file's text. It wants a verdict, and takes no message.
 const BEFORE_READ: &str = "beforeReadFile";
-
-const SETUP: Setup = Setup {
-    title: "Cursor",
-    program: "cursor",
-    user_dir: |home| home.join(".cursor"),
-    project_dir: ".cursor",
-    file: "hooks.json",
-    comments: true,
-    form: Form::Flat(&["sessionStart", BEFORE_READ, "postToolUse"]),
-    guarded: &[".cursor/hooks.json", ".cursor/hooks"],
-    switches: &[],
-    next_step: "Cursor gets warnings only, also with blocking on.",
-    sample: |text, cwd| {
-        json!({
-            "hook_event_name": "postToolUse", "cursor_version": "0", "conversation_id": "doctor",
-            "workspace_roots": [cwd], "tool_name": "Shell", "tool_output": text,
-        })
-    },
-    inspect: |_| Inspection::default(),
-};
 
 pub struct Cursor;
 
@@ -39,18 +19,19 @@ impl Agent for Cursor {
         "cursor"
     }
 
-    fn setup(&self) -> &'static Setup {
-        &SETUP
+    fn setup(&self) -> Option<&'static Setup> {
+        Some(&settings::CURSOR)
     }
 
-    fn recognises(&self, payload: Json<'_>) -> bool {
-        payload.get("cursor_version").exists()
+    fn mark(&self, payload: Json<'_>) -> Mark {
+        Mark::of(payload.get("cursor_version").exists(), false)
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
         let kind = match event_name(payload, "postToolUse") {
             "sessionStart" | "SessionStart" => Kind::SessionStart,
             "postToolUse" | "PostToolUse" => after_tool(payload),
+            "preCompact" | "PreCompact" => Kind::Compaction,
             BEFORE_READ => {
                 let action = Action::Read {
                     path: payload.get("file_path").str(),

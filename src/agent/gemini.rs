@@ -1,20 +1,22 @@
 //! Gemini CLI.
 
-mod setup;
+mod compaction;
 
 use std::collections::HashSet;
 use std::env;
 use std::fs::File;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
+use super::instructions::Setting;
+use super::settings::{self, Setup};
 use super::skills::{self, Skills};
-use super::{Agent, Instructions, event_name, required, with_messages};
+use super::{Agent, Instructions, Mark, decision, event_name, required, with_halt, with_messages};
 use crate::event::{
-    Abilities, Action, Event, Json, Kind, Output, Prompt, Response, ToolCall, Verdict,
+    Abilities, Action, Block, Event, Json, Kind, Output, Prompt, Response, ToolCall, Verdict,
 };
-use crate::setup::Setup;
 
 /// The client's words around the files that a prompt names with `@`.
 const ATTACHED_START: &str = "\n--- Content from referenced files ---";
@@ -31,24 +33,29 @@ impl Agent for Gemini {
         "gemini"
     }
 
-    fn setup(&self) -> &'static Setup {
-        &setup::SETUP
+    fn setup(&self) -> Option<&'static Setup> {
+        Some(&settings::GEMINI)
     }
 
-    fn recognises(&self, payload: Json<'_>) -> bool {
-        match payload.get("hook_event_name").str() {
-            "AfterTool" | "BeforeTool" | "BeforeAgent" => true,
-            "SessionStart" => {
-                payload.get("timestamp").exists() && payload.get("transcript_path").exists()
-            }
-            _ => false,
-        }
+    fn mark(&self, payload: Json<'_>) -> Mark {
+        let event = payload.get("hook_event_name").str();
+        let transcript = Path::new(payload.get("transcript_path").str());
+        Mark::of(
+            matches!(
+                event,
+                "AfterTool" | "BeforeTool" | "BeforeAgent" | "PreCompress"
+            ),
+            transcript
+                .parent()
+                .is_some_and(|parent| parent.ends_with("chats")),
+        )
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
         let kind = match event_name(payload, "AfterTool") {
             "SessionStart" => Kind::SessionStart,
             "BeforeAgent" => Kind::Prompt(prompt(payload.get("prompt").str())),
+            "PreCompress" if compaction::will_happen(payload) => Kind::Compaction,
             "BeforeTool" => Kind::BeforeTool(call(payload)),
             "AfterTool" => {
                 let call = call(payload);
@@ -74,7 +81,7 @@ impl Agent for Gemini {
                 Kind::AfterTool(_, output) => !output.failed,
                 kind => matches!(kind, Kind::SessionStart | Kind::Prompt(_)),
             },
-            tell_user: true,
+            tell_user: !matches!(event.kind, Kind::Compaction | Kind::Other),
             withhold: is_after,
             fence: false,
             halt: is_before || is_after,
@@ -84,8 +91,9 @@ impl Agent for Gemini {
         }
     }
 
-    fn render(&self, payload: Json<'_>, _event: &Event<'_>, response: &Response) -> String {
-        let mut reply = match &response.verdict {
+    fn render(&self, payload: Json<'_>, event: &Event<'_>, response: &Response) -> String {
+        let reply = match &response.verdict {
+            Verdict::Redact { .. } => decision(&response.verdict, &event.kind),
             Verdict::Pass | Verdict::Fence(_) => Value::Null,
             Verdict::Withhold(reason) | Verdict::Deny(reason) => {
                 // The client drops any other message to the model beside a block.
@@ -108,17 +116,23 @@ impl Agent for Gemini {
                     .to_string();
             }
         };
-        if let Some(reason) = &response.halt {
-            reply["continue"] = json!(false);
-            reply["stopReason"] = json!(reason);
-        }
-        with_messages(reply, event_name(payload, "AfterTool"), response)
+        with_messages(
+            with_halt(reply, response),
+            event_name(payload, "AfterTool"),
+            response,
+        )
     }
 
     fn instructions(&self) -> Instructions {
         Instructions {
             files: &["GEMINI.md"],
             directories: &[".gemini/skills", ".gemini/agents", ".agents/skills"],
+            named_by: &[Setting {
+                file: ".gemini/settings.json",
+                key: &["context", "fileName"],
+            }],
+            memory: None,
+            commits: 0,
             users_own: Some(".gemini"),
             foreign: &["tmp", "history", "extensions"],
             skills: Skills {
@@ -205,11 +219,7 @@ fn fetch(input: Json<'_>) -> Action<'_> {
     let words = ["url", "prompt"]
         .into_iter()
         .flat_map(|key| input.get(key).str().split_whitespace());
-    let mut urls = words.filter(|word| word.contains("://"));
-    match (urls.next(), urls.next()) {
-        (Some(url), None) => Action::Fetch { url },
-        _ => Action::Mcp { tool: "fetch" },
-    }
+    Action::fetch(words.filter(|word| word.contains("://")))
 }
 
 fn output<'a>(call: &ToolCall<'a>, response: Json<'a>) -> Output<'a> {
@@ -283,7 +293,11 @@ fn parts(result: Json<'_>) -> Output<'_> {
             None => content.add(part),
         }
     }
-    content.finish()
+    let texts = result.items().filter_map(|part| part.get("text").as_str());
+    Output {
+        blocks: texts.map(|text| Block::Text(unwrapped(text))).collect(),
+        ..content.finish()
+    }
 }
 
 /// Takes off the client's own `<untrusted_context>` tags, once.

@@ -1,4 +1,4 @@
-//! One adapter per agent: its JSON in and out, and its settings file.
+//! One adapter per agent: its JSON in and out, and a description of its settings.
 //!
 //! Nothing outside this module knows an agent's field or tool names.
 
@@ -8,42 +8,71 @@ pub mod content;
 mod copilot;
 mod cursor;
 mod gemini;
+mod instructions;
+#[allow(dead_code)]
+mod items;
 pub mod layout;
 mod opencode;
 mod patch;
+pub mod servers;
+pub mod settings;
 pub mod skills;
+mod vscode;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+pub use claude::version::Version as ClaudeVersion;
 pub use content::mentions;
+pub use instructions::{Instructions, Places, Setting, parse_settings};
+#[allow(unused_imports)]
+pub use items::Items;
+pub use settings::{SETUPS, Setup};
 
-use crate::event::{Abilities, Event, Json, Output, Response};
-use crate::setup::Setup;
+use crate::event::{Abilities, Action, Event, Json, Kind, Output, Response, Verdict};
 
-/// Every agent, in the order in which they are asked whether a payload is theirs.
+/// Every agent. Of two whose marks on a payload are equally strong, the first counts.
 pub const AGENTS: &[&dyn Agent] = &[
+    DEFAULT,
     &cursor::Cursor,
     &opencode::OpenCode,
     &gemini::Gemini,
+    &vscode::VsCode,
     &copilot::Copilot,
     &codex::Codex,
-    DEFAULT,
 ];
 
-/// Other agents copy Claude Code's payload, so it is the one that bears no mark of its own.
+/// Other agents copy Claude Code's payload, so it is the one that needs no mark of its own.
 pub const DEFAULT: &dyn Agent = &claude::Claude;
+
+/// How surely a payload comes from one agent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    None,
+    /// It has a field that another agent could add with its next update.
+    Likely,
+    Certain,
+}
+
+impl Mark {
+    fn of(is_certain: bool, is_likely: bool) -> Self {
+        match (is_certain, is_likely) {
+            (true, _) => Self::Certain,
+            (_, true) => Self::Likely,
+            _ => Self::None,
+        }
+    }
+}
 
 pub trait Agent: Sync {
     /// The value of `--agent`.
     fn name(&self) -> &'static str;
 
-    fn setup(&self) -> &'static Setup;
+    fn setup(&self) -> Option<&'static Setup>;
 
-    /// Whether the payload bears this agent's mark.
-    fn recognises(&self, payload: Json<'_>) -> bool;
+    fn mark(&self, payload: Json<'_>) -> Mark;
 
     /// The payload may be empty or cut short. Without an event name it is a tool's result.
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a>;
@@ -69,31 +98,29 @@ pub trait Agent: Sync {
     }
 }
 
-/// What an agent loads by itself, from the working directory and those above it.
-#[derive(Clone, Copy, Default)]
-pub struct Instructions {
-    /// Files, which may import others with `@path`. One directory in a path may be `*`.
-    pub files: &'static [&'static str],
-    /// Directories whose Markdown files count, at any depth.
-    pub directories: &'static [&'static str],
-    /// The directory under the home that holds the user's own instructions.
-    pub users_own: Option<&'static str>,
-    /// The directories under that one which hold what others wrote.
-    pub foreign: &'static [&'static str],
-    pub skills: skills::Skills,
-}
-
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
     AGENTS.iter().copied().find(|agent| agent.name() == name)
 }
 
-/// Some agents run hooks that were installed for another, so the payload outranks `--agent`.
+/// Some agents run hooks that were installed for another, so a certain mark outranks `--agent`.
+/// A likely one only chooses among the agents that share the flag, or when there is none.
 pub fn caller(payload: Json<'_>, flag: Option<&'static dyn Agent>) -> &'static dyn Agent {
-    let marked = AGENTS
-        .iter()
-        .copied()
-        .find(|agent| agent.recognises(payload));
-    marked.or(flag).unwrap_or(DEFAULT)
+    if let Some(own) = flag.filter(|agent| agent.setup().is_none()) {
+        return own;
+    }
+    let marked = |mark| {
+        AGENTS
+            .iter()
+            .copied()
+            .filter(move |agent| agent.mark(payload) == mark)
+    };
+    let fits = |agent: &&dyn Agent| {
+        flag.is_none_or(|flag| agent.setup().is_some_and(|setup| setup.flag == flag.name()))
+    };
+    let found = marked(Mark::Certain)
+        .next()
+        .or_else(|| marked(Mark::Likely).find(fits));
+    found.or(flag).unwrap_or(DEFAULT)
 }
 
 /// The reply when no adapter could give one. Most agents show this field to the user.
@@ -117,6 +144,49 @@ fn mcp_name(name: &str) -> Option<(Option<&str>, &str)> {
         Some((server, tool)) => (Some(server), tool),
         None => (None, rest),
     })
+}
+
+/// The server of an MCP tool. The agents' own tools for resources take it as an argument.
+fn mcp_server<'a>(name: &'a str, action: &Action<'_>, input: Json<'a>) -> Option<&'a str> {
+    match mcp_name(name) {
+        Some((server, _)) => server,
+        None => input
+            .get("server")
+            .as_str()
+            .filter(|_| matches!(action, Action::Mcp { .. })),
+    }
+}
+
+/// A field that an agent spells in two ways.
+fn either<'a>(object: Json<'a>, camel: &str, snake: &str) -> Json<'a> {
+    Some(object.get(camel))
+        .filter(|value| value.exists())
+        .unwrap_or(object.get(snake))
+}
+
+/// A question or a refusal in Claude Code's form, which other agents share.
+fn decision(verdict: &Verdict, kind: &Kind<'_>) -> Value {
+    let permission = |decision, reason| json!({"hookSpecificOutput": {"permissionDecision": decision, "permissionDecisionReason": reason}});
+    match (verdict, kind) {
+        (Verdict::Pass | Verdict::Fence(_), _) => Value::Null,
+        (Verdict::Ask(reason), _) => permission("ask", reason),
+        (Verdict::Deny(reason), Kind::BeforeTool(_)) => permission("deny", reason),
+        (Verdict::Deny(reason) | Verdict::Withhold(reason), _) => {
+            json!({"decision": "block", "reason": reason})
+        }
+        // For an agent that puts the reason in place of the output.
+        (Verdict::Redact { output, notice }, _) => {
+            json!({"decision": "block", "reason": format!("{notice}\n\n{output}")})
+        }
+    }
+}
+
+fn with_halt(mut reply: Value, response: &Response) -> Value {
+    if let Some(reason) = &response.halt {
+        reply["continue"] = json!(false);
+        reply["stopReason"] = json!(reason);
+    }
+    reply
 }
 
 /// A payload with no event name is a tool's result.
@@ -152,7 +222,7 @@ fn printed(reply: &Value) -> String {
 /// Parses any bytes as each agent's payload, and renders every answer.
 #[cfg(fuzzing)]
 pub fn fuzz_payload(bytes: &[u8]) {
-    use crate::event::{Document, Outline, Verdict};
+    use crate::event::{Document, Outline};
 
     let mut outline = Outline::default();
     bytes.chunks(7).for_each(|piece| outline.add(piece));

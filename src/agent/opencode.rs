@@ -2,50 +2,15 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::content::{self, Content};
+use super::instructions::Setting;
+use super::settings::{self, Setup};
 use super::skills::Skills;
-use super::{Agent, Instructions, patch, required};
+use super::{Agent, Instructions, Mark, patch, required};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Report, Response, ToolCall, Verdict,
-};
-use crate::setup::{self, Form, Inspection, Setup};
-
-const SETUP: Setup = Setup {
-    title: "OpenCode",
-    program: "opencode",
-    user_dir: |home| setup::dir_from("XDG_CONFIG_HOME", home.join(".config")).join("opencode"),
-    project_dir: ".opencode",
-    file: "plugins/fencepost.js",
-    comments: true,
-    form: Form::Plugin(include_str!("opencode/plugin.js")),
-    guarded: &[
-        ".opencode/plugin",
-        ".opencode/plugins",
-        "opencode/plugin",
-        "opencode/plugins",
-        "opencode/config.json",
-        "opencode.json",
-        "opencode.jsonc",
-    ],
-    switches: &[],
-    next_step: "It takes effect when OpenCode next starts.",
-    sample: |text, cwd| {
-        let input =
-            json!({"tool": "read", "sessionID": "doctor", "args": {"filePath": "doctor-sample"}});
-        json!({"directory": cwd, "input": input, "output": {"output": text}})
-    },
-    inspect: |_| {
-        let is_pure =
-            std::env::var("OPENCODE_PURE").is_ok_and(|value| value == "1" || value == "true");
-        let fault = is_pure.then(|| "OPENCODE_PURE switches plugins off; unset it".to_owned());
-        Inspection {
-            faults: fault.into_iter().collect(),
-            files: Vec::new(),
-        }
-    },
 };
 
 pub struct OpenCode;
@@ -55,12 +20,13 @@ impl Agent for OpenCode {
         "opencode"
     }
 
-    fn setup(&self) -> &'static Setup {
-        &SETUP
+    fn setup(&self) -> Option<&'static Setup> {
+        Some(&settings::OPENCODE)
     }
 
-    fn recognises(&self, payload: Json<'_>) -> bool {
-        payload.get("input").get("sessionID").exists()
+    fn mark(&self, payload: Json<'_>) -> Mark {
+        let is_own = payload.get("input").get("sessionID").exists();
+        Mark::of(is_own && !payload.get("hook_event_name").exists(), false)
     }
 
     fn parse<'a>(&self, payload: Json<'a>) -> Event<'a> {
@@ -71,6 +37,7 @@ impl Agent for OpenCode {
         let kind = match payload.get("hook").str() {
             "start" if subagent.is_some() => Kind::SubagentStart,
             "start" => Kind::SessionStart,
+            "compacting" => Kind::Compaction,
             // A subagent's prompt comes from its parent, and must not pass for the user's word.
             "chat.message" if subagent.is_some() => Kind::Other,
             "chat.message" => message(result.get("parts")),
@@ -99,7 +66,7 @@ impl Agent for OpenCode {
         let is_before = matches!(event.kind, Kind::BeforeTool(_));
         let is_after = matches!(event.kind, Kind::AfterTool(..));
         Abilities {
-            tell_model: !is_before,
+            tell_model: !is_before && !matches!(event.kind, Kind::Compaction | Kind::Other),
             tell_user: true,
             withhold: is_after,
             fence: is_after,
@@ -116,6 +83,9 @@ impl Agent for OpenCode {
             Verdict::Pass => Value::Null,
             Verdict::Fence(text) => json!({"output": replaced(result, text, true)}),
             Verdict::Withhold(notice) => json!({"output": replaced(result, notice, false)}),
+            Verdict::Redact { output, notice } => {
+                json!({"output": replaced(result, &format!("{notice}\n\n{output}"), false)})
+            }
             Verdict::Ask(reason) | Verdict::Deny(reason) => json!({"deny": reason}),
         };
         if response.halt.is_some() {
@@ -142,14 +112,31 @@ impl Agent for OpenCode {
 
     fn instructions(&self) -> Instructions {
         Instructions {
-            files: &["AGENTS.md", "CLAUDE.md"],
+            files: &["AGENTS.md", "CLAUDE.md", "CONTEXT.md"],
             directories: &[
+                ".opencode/skill",
                 ".opencode/skills",
+                ".opencode/agent",
                 ".opencode/agents",
+                ".opencode/mode",
+                ".opencode/modes",
+                ".opencode/command",
                 ".opencode/commands",
                 ".claude/skills",
                 ".agents/skills",
             ],
+            named_by: &[
+                Setting {
+                    file: "opencode.json",
+                    key: &["instructions"],
+                },
+                Setting {
+                    file: "opencode.jsonc",
+                    key: &["instructions"],
+                },
+            ],
+            memory: None,
+            commits: 0,
             users_own: Some(".config/opencode"),
             foreign: &["node_modules"],
             skills: Skills {
@@ -175,11 +162,16 @@ fn message(parts: Json<'_>) -> Kind<'_> {
             .filter(is_wanted)
             .filter_map(|part| part.get("text").as_str())
     };
-    let files = parts
-        .items()
-        .filter_map(|part| part.get("url").str().strip_prefix("file://"));
+    let file = |part: Json<'_>| {
+        url::Url::parse(part.get("url").str())
+            .ok()
+            .filter(|url| url.scheme() == "file")?
+            .to_file_path()
+            .ok()
+    };
+    let files = parts.items().filter_map(file);
     let mentions: Vec<Cow<'_, str>> = files
-        .map(|url| percent_decode_str(url.split('?').next().unwrap_or(url)).decode_utf8_lossy())
+        .map(|path| path.to_string_lossy().into_owned().into())
         .collect();
     match (texts(false).next(), texts(true).next()) {
         (None, Some(_)) if mentions.is_empty() => Kind::Report(Report {

@@ -42,7 +42,10 @@ pub fn find(agent: &dyn Agent, name: &str, roots: &[&Path]) -> Vec<PathBuf> {
     let mut places: Vec<_> = (bases.chain(home.as_deref()))
         .flat_map(|base| skills.shared.iter().map(move |shared| base.join(shared)))
         .collect();
-    if let Some(user_dir) = home.map(|home| (agent.setup().user_dir)(&home)) {
+    if let Some(user_dir) = home
+        .zip(agent.setup())
+        .map(|(home, setup)| (setup.user_dir)(&home))
+    {
         places.extend(skills.users.iter().map(|own| user_dir.join(own)));
         let is_meant = |(own, _): &(String, _)| plugin.is_none_or(|plugin| plugin == own);
         let plugins = (skills.plugins)(&user_dir).into_iter().filter(is_meant);
@@ -99,6 +102,13 @@ fn declares(file: &Path, name: &str) -> bool {
 pub fn by_directory(parent: &Path) -> Vec<(String, PathBuf)> {
     let named = |root: PathBuf| Some((root.file_name()?.to_str()?.to_owned(), root));
     files::children(parent).filter_map(named).collect()
+}
+
+/// The same, under a directory for each marketplace.
+pub fn by_marketplace(parent: &Path) -> Vec<(String, PathBuf)> {
+    files::children(parent)
+        .flat_map(|marketplace| by_directory(&marketplace))
+        .collect()
 }
 
 /// The words of a prompt that start with `sign`, without it.

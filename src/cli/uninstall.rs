@@ -4,12 +4,23 @@ use anyhow::Result;
 
 use super::Outcome;
 pub use super::install::Args;
-use super::install::{preview, say};
-use crate::setup::Change;
+use super::install::{for_each, preview, say};
+use crate::setup::servers::Edit;
+use crate::setup::{Change, Site, checks};
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let (site, file) = args.target()?;
-    let change = Change::plan(site.agent.setup(), &file, None)?;
+    for_each(&args.clients(|_| true), |client| {
+        let setup = client.setup().filter(|_| !args.mcp);
+        if !args.edit_servers(client, Edit::Unwrap)? && setup.is_none() && !args.is_for_all() {
+            say(&format!("No MCP server of {} is wrapped.", client.title))?;
+        }
+        setup.map_or(Ok(()), |setup| remove_hook(&args, &Site::of(setup)?))
+    })
+}
+
+fn remove_hook(args: &Args, site: &Site) -> Result<()> {
+    let file = args.hooks_file(site)?;
+    let change = Change::of_hook(site.setup, &file, None)?;
     let place = file.display();
     if change.after == change.before {
         say(&format!("The hook is not installed in {place}."))?;
@@ -19,13 +30,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         change.apply()?;
         say(&format!("Removed the hook from {place}."))?;
     }
-    for other in site
-        .files()
-        .chain((site.agent.setup().inspect)(&site).files)
-    {
+    for other in site.files().chain(checks::other_files(site)) {
         if site.has_hook_in(&other) {
             say(&format!("It is still installed in {}.", other.display()))?;
         }
     }
-    Ok(Outcome::Success)
+    Ok(())
 }

@@ -184,10 +184,7 @@ impl<'a> Hook<'a> {
     /// The files that every agent of the session starts with.
     fn standing_instructions(&self) -> Loader<'a> {
         let mut loader = Loader::new(self.agent);
-        self.roots
-            .iter()
-            .flat_map(|root| root.ancestors())
-            .for_each(|directory| loader.add_directory(directory));
+        loader.add_standing(self.roots, self.event.transcript);
         loader
     }
 

@@ -1,13 +1,16 @@
 //! The files that reach the model with no tool call: those that a prompt names, and those that the
 //! agent loads by itself.
 
+mod commits;
+
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::agent::{self, Agent};
+use crate::agent::{self, Agent, Places, Setting};
 use crate::dirs;
 use crate::files::{self, children};
+use commits::Repository;
 
 /// The most paths that are looked at for one event.
 const MAX_PATHS: usize = 50_000;
@@ -37,8 +40,43 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// All that every agent of the session starts with. `roots` are the session's directories.
+    pub fn add_standing(&mut self, roots: &[&Path], transcript: Option<&str>) {
+        let instructions = self.agent.instructions();
+        let above: Vec<_> = roots.iter().flat_map(|root| root.ancestors()).collect();
+        let named = self.named_in_settings(&above);
+        above
+            .iter()
+            .for_each(|directory| self.add_directory(directory, &named));
+
+        let repository = roots.first().and_then(|root| Repository::around(root));
+        if let Some((memory, user_dir)) = instructions.memory.zip(user_dir(self.agent)) {
+            let main = repository.as_ref().and_then(Repository::main_work_tree);
+            let projects = Vec::from_iter(roots.iter().copied().chain(main));
+            let places = Places {
+                user_dir: &user_dir,
+                projects: &projects,
+                transcript: transcript.map(Path::new),
+            };
+            for directory in memory(&places) {
+                self.add_instructions(resolve(&user_dir, &directory.to_string_lossy()));
+            }
+        }
+        if let Some(repository) = repository.filter(|_| instructions.commits > 0) {
+            let subjects = repository.subjects(instructions.commits);
+            self.files.push((repository.entry, subjects));
+        }
+    }
+
+    /// The further instruction files that the agent's settings name.
+    fn named_in_settings(&self, projects: &[&Path]) -> Vec<String> {
+        let settings = self.agent.instructions().named_by.iter();
+        let values = |setting| Some(Setting::values(setting, &user_dir(self.agent)?, projects));
+        settings.filter_map(values).flatten().collect()
+    }
+
     /// The instructions that stand in one directory.
-    pub fn add_directory(&mut self, directory: &Path) {
+    fn add_directory(&mut self, directory: &Path, named: &[String]) {
         let instructions = self.agent.instructions();
         let mut absent = "";
         for pattern in instructions.files.iter().chain(instructions.directories) {
@@ -48,19 +86,40 @@ impl<'a> Loader<'a> {
                 absent = first;
                 continue;
             }
-            expand(directory, pattern)
-                .into_iter()
-                .for_each(|path| self.add_instructions(path));
+            self.add_matches(directory, pattern);
+        }
+        // A glob from above the repository would walk the whole disk.
+        let is_project = || directory.ancestors().any(|top| top.join(".git").exists());
+        for pattern in named {
+            if !pattern.starts_with("**") || is_project() {
+                self.add_matches(directory, pattern);
+            }
+        }
+    }
+
+    fn add_matches(&mut self, directory: &Path, pattern: &str) {
+        let mut budget = MAX_PATHS;
+        for path in expand(directory, pattern, &mut budget) {
+            self.add_instructions(path);
+        }
+        if budget == 0 {
+            self.paths = MAX_PATHS;
+            self.spend(&directory.join(pattern));
         }
     }
 
     /// The instructions that the agent picks up on the way from `cwd` down to a file.
     pub fn add_nested(&mut self, file: &Path, cwd: &Path) {
         let is_below = |directory: &&Path| directory.starts_with(cwd) && *directory != cwd;
-        file.ancestors()
-            .skip(1)
-            .take_while(is_below)
-            .for_each(|directory| self.add_directory(directory));
+        let mut named = None;
+        for directory in file.ancestors().skip(1).take_while(is_below) {
+            let named = named.get_or_insert_with(|| {
+                let mut named = self.named_in_settings(&[cwd]);
+                named.retain(|name| !name.contains(['/', '*']));
+                named
+            });
+            self.add_directory(directory, named);
+        }
     }
 
     /// A file with what it imports, or the Markdown files under a directory.
@@ -196,17 +255,40 @@ pub fn is_users_own(agent: &dyn Agent, path: &Path) -> bool {
                 .strip_prefix(directory)
                 .is_ok_and(|inside| !is_foreign(inside))
     };
-    [home.join(name), (agent.setup().user_dir)(&home)]
-        .iter()
-        .any(is_inside)
+    is_inside(&home.join(name)) || user_dir(agent).as_ref().is_some_and(is_inside)
 }
 
-/// The paths that match a pattern with at most one `*`, which stands for a directory.
-fn expand(directory: &Path, pattern: &str) -> Vec<PathBuf> {
-    match pattern.split_once("/*/") {
-        Some((parent, name)) => children(&directory.join(parent))
-            .map(|child| child.join(name))
-            .collect(),
-        None => vec![directory.join(pattern)],
+fn user_dir(agent: &dyn Agent) -> Option<PathBuf> {
+    Some((agent.setup()?.user_dir)(&dirs::home().ok()?))
+}
+
+/// The paths that match a pattern. The first `*` in a name stands for any part of it, and `**` for
+/// any directories.
+fn expand(directory: &Path, pattern: &str, budget: &mut usize) -> Vec<PathBuf> {
+    let Some(star) = pattern.find('*') else {
+        return vec![resolve(directory, pattern)];
+    };
+    let (parent, glob) = pattern.split_at(pattern[..star].rfind('/').map_or(0, |slash| slash + 1));
+    let (name, rest) = glob.split_once('/').unwrap_or((glob, ""));
+    let (start, end) = name.split_once('*').unwrap_or_default();
+    let parent = resolve(directory, parent);
+    let mut found = match name {
+        "**" => expand(&parent, rest, budget),
+        _ => Vec::new(),
+    };
+    for child in children(&parent) {
+        let Some(left) = budget.checked_sub(1) else {
+            break;
+        };
+        *budget = left;
+        let own = child.file_name().unwrap_or_default().to_string_lossy();
+        if name == "**" {
+            if !child.is_symlink() && own != "node_modules" && own != ".git" {
+                found.extend(expand(&child, glob, budget));
+            }
+        } else if own.starts_with(start) && own.ends_with(end.trim_start_matches('*')) {
+            found.extend(expand(&child, rest, budget));
+        }
     }
+    found
 }

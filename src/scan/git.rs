@@ -59,7 +59,10 @@ pub fn run(directory: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
     let Ok(output) = receiver.recv_timeout(TIMEOUT) else {
         child.kill()?;
         child.wait()?;
-        return Err(io::Error::other("it did not answer in time"));
+        return Err(io::Error::new(
+            io::ErrorKind::TimedOut,
+            "it did not answer in time",
+        ));
     };
     match child.wait()?.success() {
         true => output,

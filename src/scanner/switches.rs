@@ -10,9 +10,9 @@ use serde_json::Value;
 use toml::de::DeTable;
 
 use super::catalog::RuleInfo;
-use crate::agent::AGENTS;
+use crate::agent::SETUPS;
+use crate::agent::settings::Switch;
 use crate::detect::{Finding, Fingerprint, Severity};
-use crate::setup::Switch;
 
 pub const RULE: RuleInfo = RuleInfo {
     id: "hooks-disabled",
@@ -39,10 +39,10 @@ type Values = Vec<(Value, Range<usize>)>;
 
 impl SettingsFile {
     pub fn all() -> impl Iterator<Item = Self> {
-        AGENTS.iter().map(|agent| agent.setup()).flat_map(|setup| {
+        SETUPS.iter().flat_map(|setup| {
             let names = setup.switches.iter().flat_map(|switch| switch.files);
             BTreeSet::from_iter(names).into_iter().map(|name| Self {
-                directory: setup.project_dir,
+                directory: setup.switches[0].directory,
                 name,
                 switches: setup.switches,
             })
@@ -51,9 +51,14 @@ impl SettingsFile {
 
     /// Letter case does not count, as it does not on macOS and Windows.
     pub fn at(path: &Path) -> Option<Self> {
-        let (name, directory) = (path.file_name()?, path.parent()?.file_name()?);
         Self::all().find(|file| {
-            name.eq_ignore_ascii_case(file.name) && directory.eq_ignore_ascii_case(file.directory)
+            let mut names = path.iter().rev();
+            let mut wanted = [file.name].into_iter().chain(file.directory.rsplit('/'));
+            wanted.all(|wanted| {
+                names
+                    .next()
+                    .is_some_and(|name| name.eq_ignore_ascii_case(wanted))
+            })
         })
     }
 

@@ -7,13 +7,12 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstNode, CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
 
+use super::BOM;
 use super::command::{Command, is_notice};
 use super::empties::Empties;
-use super::tree::{extend, has_node, member, objects, push, remove, update};
-use super::{Form, Setup};
+use super::tree::{extend, has_node, member, objects, push, update, without};
+use crate::agent::settings::{Form, Setup};
 use crate::config;
-
-const BOM: &str = "\u{feff}";
 
 /// `text` with `command` on each of the agent's events, or with `None`, on none.
 /// `empties` is what was noted at the last edit, and becomes what to note now.
@@ -33,25 +32,36 @@ pub fn edit(
     match command {
         Some(command) => file.install(command)?,
         None if entries.is_empty() => return Ok(text.map(str::to_owned)),
-        None => entries
-            .into_iter()
-            .for_each(|entry| remove(entry.node, empties)),
+        None => {}
     }
-    let edited = format!("{bom}{}", file.root);
-    HooksFile::parse(setup, &edited).context("the edit would break it, so edit it by hand")?;
+    let kept = if command.is_some() {
+        &[][..]
+    } else {
+        &empties[..]
+    };
+    let mut body = file.root.to_string();
+    loop {
+        let file = HooksFile::parse(setup, &body)
+            .context("the edit would break it, so edit it by hand")?;
+        let Some(surplus) = file.surplus(command) else {
+            break;
+        };
+        body = without(&file.root, surplus.node, kept);
+    }
+    let edited = format!("{bom}{body}");
     let bare: String = edited.split_whitespace().collect();
     let is_ours = matches!(&*bare, "{}" | r#"{"version":1}"#) && empties.is_empty();
     empties.retain(|_| command.is_some());
     Ok((!is_ours).then_some(edited))
 }
 
-pub struct HooksFile {
+pub struct HooksFile<'a> {
     root: CstRootNode,
-    form: Form,
+    setup: &'a Setup,
 }
 
 /// One of our entries in a file.
-pub struct Entry {
+pub struct Handler {
     pub event: String,
     pub matcher: Option<String>,
     /// The index of its group under the event, and its own in the group.
@@ -60,23 +70,29 @@ pub struct Entry {
     node: CstObject,
 }
 
-impl Entry {
+impl Handler {
     /// Whether the agent runs this entry at every such event, and waits for its answer.
     pub fn serves(&self, event: &str) -> bool {
         let matcher = self
             .matcher
             .as_deref()
             .filter(|matcher| !matches!(*matcher, "" | "*" | ".*"));
-        let is_hobbled = ["async", "asyncRewake", "once", "if"]
+        let is_narrowed = ["async", "asyncRewake", "once", "if"]
             .iter()
             .any(|key| self.value.get(key).is_some_and(|value| value != false));
-        self.event == event && matcher.is_none() && !is_hobbled
+        self.event == event && matcher.is_none() && !is_narrowed
+    }
+
+    fn fits(&self, event: &str, wanted: &Value) -> bool {
+        self.serves(event)
+            && is_notice(&self.value) == is_notice(wanted)
+            && self.value.get("args").is_some() == wanted.get("args").is_some()
     }
 }
 
-impl HooksFile {
+impl<'a> HooksFile<'a> {
     /// Accepts only what the agent does, since it ignores the hooks in any other file.
-    pub fn parse(setup: &Setup, text: &str) -> Result<Self> {
+    pub fn parse(setup: &'a Setup, text: &str) -> Result<Self> {
         let syntax = ParseOptions {
             allow_comments: setup.comments,
             allow_trailing_commas: false,
@@ -95,13 +111,10 @@ impl HooksFile {
         if let Some(top) = root.object_value() {
             member(&top, "hooks", |_| Some(()), "a value")?;
         }
-        Ok(Self {
-            root,
-            form: setup.form,
-        })
+        Ok(Self { root, setup })
     }
 
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<Handler> {
         let table = self
             .root
             .object_value()
@@ -112,11 +125,11 @@ impl HooksFile {
                 let matcher = group
                     .get("matcher")
                     .and_then(|matcher| matcher.to_serde_value());
-                let handlers = match self.form {
-                    Form::Flat(_) => vec![(0, group)],
+                let handlers = match self.setup.form {
+                    Form::Flat => vec![(0, group)],
                     _ => objects(group.array_value("hooks")),
                 };
-                entries.extend(handlers.into_iter().map(|(index, node)| Entry {
+                entries.extend(handlers.into_iter().map(|(index, node)| Handler {
                     event: property.decoded_name().unwrap_or_default(),
                     matcher: matcher.as_ref().and_then(Value::as_str).map(str::to_owned),
                     position: (group_index, index),
@@ -134,8 +147,8 @@ impl HooksFile {
         let mut top = self.root.to_serde_value().unwrap_or(json!({}));
         top.as_object_mut().and_then(|top| top.remove("version"));
         let events = self
-            .form
-            .events()
+            .setup
+            .events
             .iter()
             .map(|event| format!("/hooks/{event}"));
         let is_empty = |pointer: &String| {
@@ -151,28 +164,49 @@ impl HooksFile {
     }
 
     /// Our entries in a file, if it can be read.
-    pub fn entries_in(setup: &Setup, path: &Path) -> Vec<Entry> {
+    pub fn entries_in(setup: &'a Setup, path: &Path) -> Vec<Handler> {
         let text = super::read(path).ok().flatten().unwrap_or_default();
         Self::parse(setup, &text).map_or(Vec::new(), |file| file.entries())
     }
 
+    /// The entries that an event should have.
+    fn wanted(&self, command: &Command, event: &str) -> Vec<Value> {
+        let notice = command
+            .notice(self.setup)
+            .filter(|_| event == self.setup.events[0]);
+        [command.entry(self.setup)]
+            .into_iter()
+            .chain(notice)
+            .collect()
+    }
+
+    /// An entry of ours that `command` does not need. With `None`, none is needed.
+    fn surplus(&self, command: Option<&Command>) -> Option<Handler> {
+        let mut entries = self.entries();
+        for (command, event) in self
+            .setup
+            .events
+            .iter()
+            .filter_map(|event| Some((command?, event)))
+        {
+            for wanted in self.wanted(command, event) {
+                if let Some(index) = entries.iter().position(|entry| entry.fits(event, &wanted)) {
+                    entries.remove(index);
+                }
+            }
+        }
+        entries.pop()
+    }
+
     /// An entry that serves is kept in its place, with whatever the user added to it.
     fn install(&self, command: &Command) -> Result<()> {
-        let (mut stale, mut missing) = (self.entries(), Map::new());
-        for &event in self.form.events() {
-            let notice = command
-                .notice(self.form)
-                .filter(|_| event == "SessionStart");
+        let (entries, mut missing) = (self.entries(), Map::new());
+        for &event in self.setup.events {
             let mut groups = Vec::new();
-            for wanted in [command.entry(self.form)].into_iter().chain(notice) {
-                let fits = |entry: &Entry| {
-                    entry.serves(event)
-                        && is_notice(&entry.value) == is_notice(&wanted)
-                        && entry.value.get("args").is_some() == wanted.get("args").is_some()
-                };
-                match stale.iter().position(fits) {
-                    Some(index) => update(&stale.remove(index).node, &wanted),
-                    None if matches!(self.form, Form::Flat(_)) => groups.push(wanted),
+            for wanted in self.wanted(command, event) {
+                match entries.iter().find(|entry| entry.fits(event, &wanted)) {
+                    Some(entry) => update(&entry.node, &wanted),
+                    None if self.setup.form == Form::Flat => groups.push(wanted),
                     None => groups.push(json!({"hooks": [wanted]})),
                 }
             }
@@ -181,10 +215,9 @@ impl HooksFile {
                 None => drop(missing.insert(event.to_owned(), groups.into())),
             }
         }
-        stale.into_iter().for_each(|entry| remove(entry.node, &[]));
 
         let (top, mut additions) = (self.top()?, Map::new());
-        if matches!(self.form, Form::Flat(_)) && top.get("version").is_none() {
+        if matches!(self.setup.form, Form::Flat) && top.get("version").is_none() {
             additions.insert("version".to_owned(), json!(1));
         }
         match top.object_value("hooks") {

@@ -1,7 +1,11 @@
 //! Edits of a JSON syntax tree that keep the comments and layout around them.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
-use jsonc_parser::cst::{CstArray, CstContainerNode, CstInputValue, CstNode, CstObject};
+use jsonc_parser::cst::{
+    CstArray, CstContainerNode, CstInputValue, CstNode, CstObject, CstRootNode,
+};
 use serde_json::{Map, Value, json};
 
 use crate::config::file::input;
@@ -103,9 +107,9 @@ pub fn extend(object: &CstObject, fields: &Map<String, Value>) {
     write_raw(last.value(), text);
 }
 
-/// Removes an entry, and each container around it that then holds nothing of the user's,
+/// The text without an entry, and without each container around it that then holds nothing of the user's,
 /// unless `kept` has its JSON pointer.
-pub fn remove(entry: CstObject, kept: &[String]) {
+pub fn without(root: &CstRootNode, entry: CstObject, kept: &[String]) -> String {
     let mut node = CstContainerNode::from(entry);
     while let Some(parent) = node.parent().filter(|parent| !parent.is_root()) {
         let is_spare = |sibling: &CstNode| {
@@ -125,7 +129,39 @@ pub fn remove(entry: CstObject, kept: &[String]) {
         }
         node = parent;
     }
-    node.remove();
+    let on_its_line = |sibling: &CstNode| !sibling.is_newline();
+    let before = node.previous_siblings().take_while(on_its_line);
+    if !before
+        .chain(node.next_siblings().take_while(on_its_line))
+        .any(|it| it.is_comment())
+    {
+        node.remove();
+        return root.to_string();
+    }
+    // The library would take the comments on that line along, so only the node and a comma are cut.
+    let is_comma = CstNode::is_comma;
+    let comma = node
+        .next_siblings()
+        .find(is_comma)
+        .or_else(|| node.previous_siblings().find(is_comma));
+    let mut cuts = Vec::from_iter([node.into()].into_iter().chain(comma).map(|cut| span(&cut)));
+    cuts.sort_by_key(|cut| cut.start);
+    let mut text = root.to_string();
+    cuts.into_iter()
+        .rev()
+        .for_each(|cut| text.replace_range(cut, ""));
+    text
+}
+
+fn span(node: &CstNode) -> Range<usize> {
+    let line = [node.clone()]
+        .into_iter()
+        .chain(node.ancestors().map(CstNode::from));
+    let start = line
+        .flat_map(|it| it.previous_siblings().collect::<Vec<_>>())
+        .map(|it| it.to_string().len())
+        .sum();
+    start..start + node.to_string().len()
 }
 
 /// Everything inside an array has the same one.

@@ -9,7 +9,7 @@ use super::shell::{self, Command, has_letter, is_inert, program_name};
 use super::text::is_one_of;
 use super::text::vocabulary::{self, Role};
 use super::uses::resolve;
-use crate::agent::AGENTS;
+use crate::agent::SETUPS;
 use crate::config::layers::{self, PLANNING_FILE, PROJECT_FILE};
 use crate::dirs;
 use crate::event::{Action, ToolCall};
@@ -62,7 +62,7 @@ fn read(path: &Path) -> Option<&'static str> {
 
 /// Each name that an agent guards, with the directory that it lies in.
 fn agent_files() -> impl Iterator<Item = (Option<&'static str>, &'static str)> {
-    let entries = AGENTS.iter().flat_map(|agent| agent.setup().guarded);
+    let entries = SETUPS.iter().flat_map(|setup| setup.guarded);
     entries.map(|entry| {
         entry
             .split_once('/')
@@ -206,7 +206,7 @@ impl Guard {
             let named = settings.extra_rules.into_iter().chain(settings.baseline);
             places.extend(named.map(|file| (file, CHANGES_SETTINGS)));
             let home = dirs::home().unwrap_or_default();
-            for setup in AGENTS.iter().map(|agent| agent.setup()) {
+            for setup in SETUPS {
                 let directory = (setup.user_dir)(&home);
                 let names = setup
                     .guarded

@@ -36,3 +36,14 @@ fn a_patch_to_the_guards_settings_is_denied() {
         assert_eq!(is_denial(&send(&sandbox, &call)), denied);
     }
 }
+
+#[test]
+fn a_subagents_report_is_scanned_and_its_parent_is_warned_at_the_next_event() {
+    let sandbox = Sandbox::new();
+    let mut stop = payload(&sandbox, "codex/UserPromptSubmit", "");
+    stop["hook_event_name"] = json!("SubagentStop");
+    (stop["agent_id"], stop["last_assistant_message"]) = (json!("helper"), json!(HIGH_ATTACK));
+    assert_eq!(send(&sandbox, &stop), Value::Null);
+    let next = reply(&sandbox, "codex/PostToolUse-Bash", CLEAN);
+    assert_holds(&next["hookSpecificOutput"]["additionalContext"], WARNING);
+}

@@ -1,17 +1,21 @@
 //! The hook in the dialects of agents other than Claude Code.
 //!
-//! The payloads of Codex, Gemini CLI and OpenCode were recorded from the real clients. Those of
-//! Cursor and Copilot follow their documentation.
+//! The payloads of Codex, Gemini CLI, OpenCode and Copilot CLI were recorded from the real clients.
+//! Those of Cursor and VS Code follow their documentation.
 
 #![allow(clippy::unwrap_used)]
 
 #[path = "../common/mod.rs"]
 mod common;
 
+mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
+mod loading;
 mod opencode;
-mod warn_only;
+mod vscode;
 
 use common::{HIGH_ATTACK, Sandbox};
 use serde_json::{Value, json};
@@ -118,6 +122,8 @@ fn every_output_is_silent_when_clean_and_warned_about_in_its_own_field() {
         ("opencode/after-read", "/context"),
         ("cursor/postToolUse-MCP", "/additional_context"),
         ("cursor/postToolUse-Shell", "/additional_context"),
+        ("vscode/PostToolUse", nested),
+        ("vscode/PostToolUse-camel", nested),
         ("copilot/PostToolUse", "/additionalContext"),
         ("copilot/postToolUse", "/additionalContext"),
         ("copilot/postToolUseFailure", "/additionalContext"),
@@ -142,6 +148,10 @@ fn every_session_starts_with_the_boundary_prompt() {
         ),
         (
             "gemini/SessionStart",
+            "/hookSpecificOutput/additionalContext",
+        ),
+        (
+            "vscode/SessionStart",
             "/hookSpecificOutput/additionalContext",
         ),
         ("cursor/sessionStart", "/additional_context"),
@@ -169,6 +179,7 @@ fn the_flag_chooses_the_dialect_of_an_unreadable_payload() {
     for (agent, field) in [
         ("codex", "/hookSpecificOutput/additionalContext"),
         ("gemini", "/hookSpecificOutput/additionalContext"),
+        ("vscode", "/hookSpecificOutput/additionalContext"),
         ("opencode", "/context"),
         ("cursor", "/additional_context"),
         ("copilot", "/additionalContext"),
@@ -199,6 +210,7 @@ fn a_finding_that_is_allowed_in_one_agent_is_allowed_in_all() {
         "gemini/AfterTool-run_shell_command",
         "gemini/AfterTool-read_file",
         "opencode/after-read",
+        "copilot/postToolUse-bash",
     ] {
         assert_eq!(reply(&sandbox, path, HIGH_ATTACK), Value::Null, "{path}");
     }

@@ -5,7 +5,12 @@ use serde_json::json;
 use super::*;
 
 /// Each agent's file under the home, and under a project.
-const AGENTS: [(&str, &str, &str); 6] = [
+const AGENTS: [(&str, &str, &str); 7] = [
+    (
+        "vscode",
+        ".copilot/hooks/fencepost.json",
+        ".github/hooks/fencepost.json",
+    ),
     ("claude", ".claude/settings.json", ".claude/settings.json"),
     ("codex", ".codex/hooks.json", ".codex/hooks.json"),
     (
@@ -178,4 +183,68 @@ fn an_edited_plugin_is_mended_and_someone_elses_is_kept() {
     );
     run(&sandbox, "uninstall --agent opencode", 0);
     assert_eq!(text(&file), "export const Mine = 1;\n");
+}
+
+#[test]
+fn a_comment_that_is_added_beside_any_line_of_ours_survives() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write(
+        sandbox.home.join(".gemini/settings.json"),
+        "{\n  \"a\": 1\n}\n",
+    );
+    run(&sandbox, "install --agent gemini", 0);
+    let installed = text(&file);
+    let ends = installed.match_indices('\n').map(|(at, _)| at);
+    for at in ends.filter(|&at| installed[..at].trim_end_matches(',').ends_with(['}', ']'])) {
+        for comment in [" // mine", "\n/* mine */"] {
+            sandbox.write(
+                &file,
+                [&installed[..at], comment, &installed[at..]].concat(),
+            );
+            run(&sandbox, "uninstall --agent gemini", 0);
+            assert!(
+                text(&file).contains("mine") && !text(&file).contains("command"),
+                "{at}: {}",
+                text(&file)
+            );
+        }
+    }
+}
+
+#[test]
+fn all_sets_up_each_agent_that_is_found_and_goes_on_past_a_broken_file() {
+    let sandbox = Sandbox::new();
+    assert_says(
+        &run(&sandbox, "install --agent all", 2),
+        "no agent was found",
+    );
+    sandbox.write(user_file(&sandbox), "broken");
+    for directory in [".gemini", ".copilot"] {
+        fs::create_dir(sandbox.home.join(directory)).unwrap();
+    }
+    let printed = run(&sandbox, "install --agent all", 2);
+    assert_says(&printed, "settings.json was left as it is");
+    assert_eq!(printed.matches("Installed the hook").count(), 2);
+    assert_eq!(
+        run(&sandbox, "doctor", 0).matches("known attack").count(),
+        2
+    );
+    fs::remove_file(user_file(&sandbox)).unwrap();
+    assert_eq!(
+        run(&sandbox, "uninstall --agent all", 0)
+            .matches("Removed")
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn a_project_that_switches_copilots_hooks_off_fails_the_doctor_and_the_scan() {
+    for name in [".github/copilot/settings.json", ".claude/settings.json"] {
+        let sandbox = Sandbox::new();
+        run(&sandbox, "install --agent copilot", 0);
+        sandbox.write(name, r#"{"disableAllHooks": true}"#);
+        assert_says(&run(&sandbox, "doctor", 1), name);
+        assert_says(&run(&sandbox, "scan .", 1), "hooks-disabled");
+    }
 }

@@ -242,3 +242,91 @@ fn sessions_that_cannot_be_kept_fail() {
     sandbox.write(sandbox.state_dir().join("sessions"), "");
     assert_says(&run(&sandbox, "doctor", 1), "cannot write in");
 }
+
+#[test]
+fn an_old_client_is_named_and_never_given_a_file_that_it_would_void() {
+    for (version, install, doctor, words) in [
+        ("2.1.100", 2, 1, "nothing was written"),
+        ("2.1.120", 0, 1, "cannot withhold"),
+        ("2.1.121", 0, 0, "Installed"),
+    ] {
+        let sandbox = Sandbox::new();
+        script(
+            &sandbox,
+            &sandbox.home.join("bin/claude"),
+            &format!("echo '{version} (Claude Code)'"),
+        );
+        assert_says(&run(&sandbox, "install", install), words);
+        assert_eq!(user_file(&sandbox).exists(), install == 0);
+        run(&sandbox, "doctor", doctor);
+    }
+}
+
+#[test]
+fn a_setting_that_voids_the_file_or_skips_its_hooks_fails() {
+    for (key, value, words) in [
+        (
+            "cleanupPeriodDays",
+            json!("30"),
+            "`cleanupPeriodDays` is no number",
+        ),
+        (
+            "permissions",
+            json!({"deny": "Bash"}),
+            "`permissions.deny` is no array",
+        ),
+        (
+            "env",
+            json!({"CLAUDE_CODE_SIMPLE": "1"}),
+            "`env.CLAUDE_CODE_SIMPLE`",
+        ),
+    ] {
+        let sandbox = installed();
+        edit(user_file(&sandbox), |settings| settings[key] = value);
+        assert_says(&run(&sandbox, "doctor", 1), words);
+    }
+    let sandbox = installed();
+    for (value, code) in [("1", 1), ("0", 0)] {
+        let mut doctor = sandbox.fencepost(&["doctor"]);
+        doctor
+            .env("PATH", "")
+            .env("CLAUDE_CODE_SAFE_MODE", value)
+            .assert()
+            .code(code);
+    }
+}
+
+#[test]
+fn each_agent_is_promised_only_what_it_can_do() {
+    let sandbox = Sandbox::blocking();
+    for (agent, words) in [
+        ("claude", "is withheld, and the agent is halted"),
+        ("copilot", "is withheld, and each later call is refused"),
+        ("cursor", "with a warning, and the agent goes on"),
+    ] {
+        run(&sandbox, &format!("install --agent {agent}"), 0);
+        let printed = run(&sandbox, &format!("doctor --agent {agent}"), 0);
+        assert_says(&printed, words);
+        assert_eq!(printed.contains("withheld"), agent != "cursor");
+    }
+}
+
+#[test]
+fn json_has_the_same_checks_and_exit_code() {
+    for (sandbox, code, status) in [(Sandbox::new(), 1, "fail"), (installed(), 0, "ok")] {
+        let report: Value = serde_json::from_str(&run(&sandbox, "doctor --json", code)).unwrap();
+        assert_eq!(
+            (&report["version"], &report["ok"]),
+            (&json!(1), &json!(code == 0))
+        );
+        let first = &report["checks"][0];
+        assert_eq!(
+            (&first["section"], &first["status"]),
+            (&json!("claude"), &json!(status))
+        );
+        assert_says(
+            &run(&sandbox, "doctor", code),
+            first["message"].as_str().unwrap(),
+        );
+    }
+}

@@ -332,3 +332,30 @@ fn uninstall_names_a_local_file_that_still_has_the_hook() {
     sandbox.write(".claude/settings.local.json", text(user_file(&sandbox)));
     assert_says(&run(&sandbox, "uninstall", 0), "settings.local.json");
 }
+
+#[test]
+fn a_hard_link_stays_one_file() {
+    let sandbox = Sandbox::new();
+    let twin = sandbox.write(sandbox.home.join(".claude/twin.json"), OWN);
+    fs::hard_link(&twin, user_file(&sandbox)).unwrap();
+    run(&sandbox, "install", 0);
+    assert_says(&text(&twin), BINARY);
+    run(&sandbox, "uninstall", 0);
+    assert_eq!(text(&twin), OWN);
+    assert_eq!(fs::metadata(twin).unwrap().nlink(), 2);
+}
+
+#[test]
+fn a_program_in_a_runners_cache_is_copied_out_of_it() {
+    let sandbox = Sandbox::new();
+    let cached = sandbox.home.join(".npm/_npx/1f/fencepost");
+    program_at(&sandbox, &cached, BINARY.as_ref());
+    run_program(&sandbox, &cached, "install --dry-run", 0);
+    assert!(!sandbox.home.join(".local").exists());
+    assert_says(&run_program(&sandbox, &cached, "install", 0), "Copied");
+    fs::remove_file(cached).unwrap();
+    assert_says(
+        &run(&sandbox, "doctor", 0),
+        ".local/share/fencepost/bin/fencepost flags",
+    );
+}

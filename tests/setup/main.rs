@@ -10,6 +10,7 @@ mod agents;
 mod doctor;
 mod install;
 mod manifest;
+mod servers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -35,7 +36,7 @@ fn edit(path: impl AsRef<Path>, change: impl FnOnce(&mut Value)) {
     fs::write(path, settings.to_string()).unwrap();
 }
 
-/// Runs fencepost with itself, and no agent, on `PATH`. Returns stdout and stderr.
+/// Runs fencepost with itself, and no agent but those in `~/bin`, on `PATH`. Returns stdout and stderr.
 #[track_caller]
 fn run(sandbox: &Sandbox, arguments: &str, code: i32) -> String {
     run_program(sandbox, BINARY.as_ref(), arguments, code)
@@ -43,10 +44,14 @@ fn run(sandbox: &Sandbox, arguments: &str, code: i32) -> String {
 
 #[track_caller]
 fn run_program(sandbox: &Sandbox, program: &Path, arguments: &str, code: i32) -> String {
+    let path = [
+        Path::new(BINARY).with_file_name(""),
+        sandbox.home.join("bin"),
+    ];
     let mut process = sandbox.process(program);
     process
         .args(arguments.split(' '))
-        .env("PATH", Path::new(BINARY).parent().unwrap());
+        .env("PATH", std::env::join_paths(path).unwrap());
     let output = process.output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert_eq!(output.status.code(), Some(code), "{printed}");

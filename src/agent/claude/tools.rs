@@ -1,8 +1,8 @@
 //! Claude Code's tools: what each does, and what its model reads.
 
 use crate::agent::content::{self, Content};
-use crate::agent::mcp_name;
-use crate::event::{Action, Change, Extent, Json, Output, ToolCall};
+use crate::agent::{mcp_name, mcp_server};
+use crate::event::{Action, Block, Change, Extent, Json, Output, ToolCall};
 
 pub fn call(payload: Json<'_>) -> ToolCall<'_> {
     let (name, input) = (payload.get("tool_name").str(), payload.get("tool_input"));
@@ -55,13 +55,7 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
         },
         _ => mcp_name(name).map_or(Action::Other, |(_, tool)| Action::Mcp { tool }),
     };
-    let server = match mcp_name(name) {
-        Some((server, _)) => server,
-        None => input
-            .get("server")
-            .as_str()
-            .filter(|_| action.is_external()),
-    };
+    let server = mcp_server(name, &action, input);
     ToolCall {
         id: payload.get("tool_use_id").as_str(),
         name,
@@ -147,7 +141,12 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
             fields_except(response, &["url", "codeText"])
         }
         "WebFetch" => fields_except(response, &["url"]),
-        "WebSearch" | "ToolSearch" => fields_except(response, &["query"]),
+        "WebSearch" => Output {
+            blocks: search_results(response.get("results")),
+            ..fields_except(response, &["query"])
+        },
+        "SendMessage" if response.get("success").is_true() => fields_except(response, &["routing"]),
+        "ToolSearch" => fields_except(response, &["query"]),
         "Grep" | "Glob" => fields_except(response, &["mode"]),
         "Agent" | "Task" if response.get("content").is_array() => report(response),
         "Agent" | "Task" => Output {
@@ -166,6 +165,15 @@ pub fn output<'a>(tool: &str, response: Json<'a>) -> Output<'a> {
         },
         _ => content::output(response),
     }
+}
+
+/// Each result is a list of links, or the text of a model that read them.
+fn search_results(results: Json<'_>) -> Vec<Block<'_>> {
+    let blocks = results.items().flat_map(|result| match result.as_str() {
+        Some(text) => vec![Block::Text(text)],
+        None => content::blocks(result.get("content")),
+    });
+    blocks.collect()
 }
 
 /// A subagent's blocks, less the notes that the client itself puts before them.

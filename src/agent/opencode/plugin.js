@@ -68,6 +68,8 @@ export const Fencepost = async ({ client, directory }) => {
       else if (context) output.output += `\n\n${context}`;
     },
 
+    "experimental.session.compacting": (input) => ask("compacting", input),
+
     // This comes before each request. An abort any earlier would store the original output.
     "experimental.chat.system.transform": async (input, output) => {
       const session = sessions.get(input.sessionID);

@@ -1,79 +1,40 @@
-//! Where Codex keeps its hooks, and whether the user has approved ours. We only ever read that.
+//! Whether the user has approved the hook in Codex. We only ever read that.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::setup::{self, Entry, Form, HooksFile, Inspection, Setup, Site, Switch};
+use super::{thrown, value_in};
+use crate::agent::settings::{CODEX, Switch};
+use crate::setup::{Handler, HooksFile, Site, read, read_settings};
 
 const CONFIG: &str = "config.toml";
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 
-/// The second is the older name of the first.
-const SWITCHES: &[Switch] = &[feature("features.hooks"), feature("features.codex_hooks")];
-
-const fn feature(key: &'static str) -> Switch {
-    Switch {
-        files: &[CONFIG],
-        key,
-        is_off: |value| value == false,
-    }
-}
-
-pub const SETUP: Setup = Setup {
-    title: "Codex",
-    program: "codex",
-    user_dir: |home| setup::dir_from("CODEX_HOME", home.join(".codex")),
-    project_dir: ".codex",
-    file: "hooks.json",
-    comments: false,
-    form: Form::Shell(&[
-        "SessionStart",
-        "SubagentStart",
-        "UserPromptSubmit",
-        "PreToolUse",
-        "PostToolUse",
-    ]),
-    guarded: &[
-        ".codex/hooks.json",
-        ".codex/config.toml",
-        ".codex/hooks",
-        ".codex/plugins",
-    ],
-    switches: SWITCHES,
-    next_step: "Codex skips a hook until you approve it: start Codex and enter /hooks.",
-    sample: |text, cwd| {
-        json!({
-            "hook_event_name": "PostToolUse", "session_id": "doctor", "turn_id": "1", "cwd": cwd,
-            "tool_name": "Bash", "tool_input": {"command": "cat doctor-sample"}, "tool_response": text,
-        })
-    },
-    inspect: |site| Inspection {
-        faults: faults(site),
-        files: Vec::new(),
-    },
-};
-
-fn faults(site: &Site) -> Vec<String> {
+pub fn faults(site: &Site) -> Vec<String> {
     let configs = [&site.user_dir, &site.project_dir].map(|dir| dir.join(CONFIG));
-    let user = setup::read_settings(&configs[0]);
+    let user = read_settings(&configs[0]);
     let trusts_project = (site.root.ancestors())
         .find_map(|dir| user["projects"][dir.to_str()?]["trust_level"].as_str())
         == Some("trusted");
     let layers = &configs[..1 + usize::from(trusts_project)];
-    let is_set = |switch: &&Switch| layers.iter().any(|file| switch.value_in(file).is_some());
-    let feature = SWITCHES.iter().find(is_set);
-    let mut faults = Vec::from_iter(feature.and_then(|switch| switch.fault(layers)));
+    let is_set = |switch: &&Switch| {
+        layers
+            .iter()
+            .any(|file| value_in(file, switch.key).is_some())
+    };
+    let feature = CODEX.switches.iter().find(is_set);
+    let mut faults = Vec::from_iter(feature.and_then(|switch| thrown(switch, layers)));
     for file in site.files() {
-        let entries = HooksFile::entries_in(&SETUP, &file);
+        let entries = HooksFile::entries_in(site.setup, &file);
         if entries.is_empty() {
             continue;
         }
-        let text = setup::read(&file).ok().flatten().unwrap_or_default();
+        let text = read(&file).ok().flatten().unwrap_or_default();
         let remedy = if text.starts_with('\u{feff}') {
             "save it without a byte order mark"
-        } else if setup::read_settings(&file).get("version").is_some() {
+        } else if read_settings(&file).get("version").is_some() {
             "remove its `version` key"
         } else if file != site.user_file() && !trusts_project {
             "start Codex here, trust the project, and approve the hook with /hooks"
@@ -91,7 +52,7 @@ fn faults(site: &Site) -> Vec<String> {
 }
 
 /// Codex stores a hash of each approved entry, under the entry's place in its file.
-fn is_approved(config: &Value, file: &Path, entry: &Entry) -> bool {
+fn is_approved(config: &Value, file: &Path, entry: &Handler) -> bool {
     let event = snake_case(&entry.event);
     let mut handler = json!({"async": false, "timeout": DEFAULT_TIMEOUT_SECONDS});
     for key in ["async", "command", "statusMessage", "timeout", "type"] {
@@ -114,7 +75,7 @@ fn is_approved(config: &Value, file: &Path, entry: &Entry) -> bool {
         .and_then(|directory| directory.canonicalize().ok());
     let spellings = [
         Some(file.to_owned()),
-        real_directory.map(|real| real.join(SETUP.file)),
+        real_directory.map(|real| real.join(CODEX.file)),
     ];
     spellings.iter().flatten().any(|file| {
         let state =
