@@ -14,7 +14,7 @@ use crate::config;
 use crate::detect::{Finding, LineCounter};
 use crate::report::{note, stdout, warn};
 use crate::state::ledger::{
-    Action, Context, FlaggedText, Ledger, Scope, Source, TextRecord, UNSCANNED,
+    Action, Context, FlaggedText, Ledger, PROXY, Scope, Source, TextRecord, UNSCANNED,
 };
 use crate::state::mcp;
 
@@ -165,9 +165,12 @@ fn drop_unseen(review: &mut Review) -> usize {
 fn scope(ledger: &Ledger, review: &Review, args: &Args) -> Result<Scope> {
     let stamps = || review.records.iter().rev().map(|record| &record.stamp);
     if args.session {
-        let stamp = stamps().find(|stamp| !stamp.session.is_empty());
-        let stamp = stamp.context("this was not found in a session; use --project instead")?;
-        return Ok(Scope::Session(stamp.session.clone()));
+        let mut records = review.records.iter().rev();
+        let record =
+            records.find(|record| !record.stamp.session.is_empty() && record.tool != PROXY);
+        let record =
+            record.context("`scan` and the MCP proxy know no session; use --project instead")?;
+        return Ok(Scope::Session(record.stamp.session.clone()));
     }
     if !args.project {
         return Ok(Scope::Everywhere);

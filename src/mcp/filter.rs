@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::guard::{Guard, Part, Verdict};
 use super::json::{self, Object};
-use super::pending::Request;
-use super::shapes;
+use super::pending::{Listed, Request};
+use super::shapes::{self, Warning};
 
 /// The lists whose items stand or fall alone: the key, the method, and what an item is.
 pub const LISTS: [(&str, &str, &str); 4] = [
@@ -26,6 +26,19 @@ pub const LISTS: [(&str, &str, &str); 4] = [
 /// These go to the user or to a log, and can come by the thousand.
 const UNSCANNED_NOTIFICATIONS: [&str; 2] = ["notifications/progress", "notifications/message"];
 
+/// The words with which a JSON Schema can forbid a further key.
+const KEY_CONSTRAINTS: [&str; 9] = [
+    "additionalProperties",
+    "unevaluatedProperties",
+    "patternProperties",
+    "propertyNames",
+    "maxProperties",
+    "$ref",
+    "allOf",
+    "anyOf",
+    "oneOf",
+];
+
 pub enum Filtered {
     Unchanged,
     Replaced(String),
@@ -38,8 +51,8 @@ pub struct Filter<'a> {
     pub guard: &'a mut Guard,
     /// The request that the message answers, if that is known.
     pub request: &'a Request,
-    /// Gets each tool that the message lists, and whether it was withheld.
-    pub tools: Vec<(String, bool)>,
+    /// Gets each tool that the message lists.
+    pub tools: Vec<(String, Listed)>,
 }
 
 impl Filter<'_> {
@@ -73,7 +86,13 @@ impl Filter<'_> {
             let edited = match self.guard.judge(&part) {
                 Verdict::Pass => edited,
                 Verdict::Warn(warning) => {
-                    shapes::with_warning(edited.as_deref().unwrap_or(json), &warning).or(edited)
+                    let warning = Warning {
+                        text: &warning,
+                        may_add_key: !self.request.has_closed_schema,
+                    };
+                    warning
+                        .put_into(edited.as_deref().unwrap_or(json))
+                        .or(edited)
                 }
                 Verdict::Withhold(notice) => return self.withhold(&message, key, &notice),
             };
@@ -158,8 +177,14 @@ impl Filter<'_> {
             let verdict = self.guard.judge(&part);
             is_edited |= !matches!(verdict, Verdict::Pass);
             if key == "tools" {
-                self.tools
-                    .push((name.clone(), matches!(verdict, Verdict::Withhold(_))));
+                let schema = &value["outputSchema"];
+                let is_open = |key| schema[key].is_null() || schema[key] == true;
+                let listed = match verdict {
+                    Verdict::Withhold(_) => Listed::Withheld,
+                    _ if KEY_CONSTRAINTS.into_iter().all(is_open) => Listed::Plain,
+                    _ => Listed::ClosedSchema,
+                };
+                self.tools.push((name.clone(), listed));
                 tools.push((name, json));
             }
             match verdict {

@@ -14,7 +14,9 @@ use crate::event::Document;
 use crate::mask;
 use crate::report::{note, warn};
 use crate::scanner::ConfiguredScanner;
-use crate::state::ledger::{Action, Context, FlaggedText, Ledger, Source, unscanned_fingerprint};
+use crate::state::ledger::{
+    self, Action, Context, FlaggedText, Ledger, Source, unscanned_fingerprint,
+};
 use crate::state::mcp::{self as shared, News};
 
 /// A proxy runs for days, and a change of the settings should not need a restart.
@@ -47,6 +49,7 @@ pub enum Verdict {
 pub struct Guard {
     server: Server,
     context: Context,
+    ledger: Ledger,
     settings: Settings,
     scanner: ConfiguredScanner,
     loaded: Option<Instant>,
@@ -72,6 +75,7 @@ impl Guard {
         };
         Self {
             server,
+            ledger: Ledger::new(context.clone()),
             context,
             settings: Settings::default(),
             scanner: ConfiguredScanner::default(),
@@ -84,31 +88,31 @@ impl Guard {
     /// The client's name for itself, which goes on each record.
     pub fn set_agent(&mut self, name: &str) {
         self.context.agent = mask::shorten(name).to_owned();
+        self.close_ledger();
+    }
+
+    /// Called after each line, so that neither a failure nor a cache outlasts it.
+    pub fn close_ledger(&mut self) {
+        self.ledger = Ledger::new(self.context.clone());
     }
 
     pub fn judge(&mut self, part: &Part) -> Verdict {
         self.refresh();
-        // It connects only for a finding, and closes again, so that no failure or cache stays.
-        let ledger = Ledger::new(self.context.clone());
         let mut scanned = Scanned::default();
         for json in segments(part) {
             let document = Document::parse(json.into());
-            self.scan(
-                &ledger,
-                &content::output(document.root()).text,
-                &mut scanned,
-            );
+            self.scan(&content::output(document.root()).text, &mut scanned);
             if document.fault.is_some() {
                 scanned.unscanned = Some("it is nested too deeply".to_owned());
             }
         }
-        if scanned.unscanned.is_some() && ledger.allows(unscanned_fingerprint(&scanned.text)) {
+        if scanned.unscanned.is_some() && self.ledger.allows(unscanned_fingerprint(&scanned.text)) {
             scanned.unscanned = None;
         }
         if scanned.report.findings.is_empty() && scanned.unscanned.is_none() {
             return Verdict::Pass;
         }
-        self.flag(&ledger, part, &scanned)
+        self.flag(part, &scanned)
     }
 
     /// Announces a line that could not be read, and says whether to withhold it. `line` is empty
@@ -116,8 +120,7 @@ impl Guard {
     pub fn withholds_line(&mut self, line: &str, cause: &str) -> bool {
         self.refresh();
         self.bad_lines += 1;
-        let ledger = Ledger::new(self.context.clone());
-        if !line.is_empty() && ledger.allows(unscanned_fingerprint(line)) {
+        if !line.is_empty() && self.ledger.allows(unscanned_fingerprint(line)) {
             return false;
         }
         if self.bad_lines <= MAX_BAD_LINES {
@@ -132,7 +135,7 @@ impl Guard {
                 json: "",
                 is_definition: false,
             };
-            self.flag(&ledger, &part, &scanned);
+            self.flag(&part, &scanned);
         } else if self.bad_lines.is_power_of_two() {
             warn(format_args!(
                 "{} lines of the server were not scanned so far",
@@ -158,8 +161,9 @@ impl Guard {
         if definitions.is_empty() {
             return;
         }
-        let (ledger, name) = (Ledger::new(self.context.clone()), self.server.name());
-        match ledger
+        let name = self.server.name();
+        match self
+            .ledger
             .remember_tools(&self.server.key(), &name, &definitions)
             .as_deref()
         {
@@ -167,9 +171,14 @@ impl Guard {
             Ok(changed @ [first, ..]) => {
                 let news = News {
                     message: Some(messages::changed(&name, *first, changed.len())),
-                    ..News::default()
+                    hash: *first,
+                    severity: Severity::Low,
+                    is_withheld: false,
+                    is_definition: false,
+                    source: String::new(),
+                    text: String::new(),
                 };
-                self.tell(*first, &news);
+                self.tell(&news);
             }
             Err(error) => self.warn_once(format!("changes of tools go unnoticed: {error}")),
         }
@@ -192,10 +201,10 @@ impl Guard {
     }
 
     /// Adds `text` and its findings to `scanned`.
-    fn scan(&self, ledger: &Ledger, text: &str, scanned: &mut Scanned) {
+    fn scan(&self, text: &str, scanned: &mut Scanned) {
         let scan = |view: &str| self.scanner.scan_from(view, None, detect::Source::Outside);
-        let mut report = ledger.scan_as_read(text, None, scan);
-        ledger.drop_allowed(&mut report, text);
+        let mut report = self.ledger.scan_as_read(text, None, scan);
+        self.ledger.drop_allowed(&mut report, text);
         scanned
             .text
             .extend((!scanned.text.is_empty() && !text.is_empty()).then_some('\n'));
@@ -210,7 +219,7 @@ impl Guard {
         }
     }
 
-    fn flag(&mut self, ledger: &Ledger, part: &Part, scanned: &Scanned) -> Verdict {
+    fn flag(&mut self, part: &Part, scanned: &Scanned) -> Verdict {
         let flagged = Flagged {
             what: part.what,
             report: &scanned.report,
@@ -220,7 +229,7 @@ impl Guard {
         let severity = flagged.severity();
         let is_withheld = self.settings.injection_blocking && severity == Severity::High;
         if self.is_new(&format!("{} {is_withheld} {}", flagged.hash, part.name)) {
-            self.record(ledger, part, scanned, is_withheld);
+            self.record(part, scanned, is_withheld);
             let outcome = match (is_withheld, part.json.is_empty()) {
                 (true, _) => "It was withheld.",
                 (false, true) => "It was passed on.",
@@ -228,13 +237,14 @@ impl Guard {
             };
             let news = News {
                 message: Some(flagged.for_user(&self.server.name(), outcome)),
+                hash: flagged.hash,
                 severity,
                 is_withheld,
                 is_definition: part.is_definition,
                 source: format!("{} of an MCP server", part.what),
                 text: text_for_taint(scanned, part.is_definition),
             };
-            self.tell(flagged.hash, &news);
+            self.tell(&news);
         }
         match (is_withheld, part.is_definition || part.json.is_empty()) {
             (true, _) => Verdict::Withhold(flagged.notice()),
@@ -246,11 +256,11 @@ impl Guard {
         }
     }
 
-    fn record(&mut self, ledger: &Ledger, part: &Part, scanned: &Scanned, is_withheld: bool) {
+    fn record(&mut self, part: &Part, scanned: &Scanned, is_withheld: bool) {
         let source = format!("{}/{}", self.server.name(), part.name);
         let source = source.trim_end_matches('/');
         let flagged = FlaggedText {
-            tool: "mcp",
+            tool: ledger::PROXY,
             // A resource's address may hold a secret, and a mere name would be masked as one.
             source: match part.name.contains(':') {
                 true => Source::Other(source),
@@ -266,14 +276,17 @@ impl Guard {
                 (true, true) => Action::Stopped,
             },
         };
-        if let Err(error) = ledger.record_text(&flagged, self.settings.retention_days) {
+        if let Err(error) = self
+            .ledger
+            .record_text(&flagged, self.settings.retention_days)
+        {
             self.warn_once(format!("the evidence was not kept: {error}"));
         }
     }
 
-    fn tell(&mut self, hash: BodyHash, news: &News) {
+    fn tell(&mut self, news: &News) {
         news.message.iter().for_each(note);
-        if let Err(error) = shared::publish(hash, &self.server.project, news) {
+        if let Err(error) = shared::publish(&self.server.project, news) {
             self.warn_once(format!("the hook cannot be told of findings: {error}"));
         }
     }

@@ -118,3 +118,12 @@ pub fn error(id: &str, message: &str) -> String {
 pub fn value(json: &str) -> Value {
     crate::event::Document::parse(json.into()).root().into()
 }
+
+/// One line for these messages, or none for none.
+pub fn line<T: std::borrow::Borrow<str>>(messages: &[T], is_batch: bool) -> String {
+    match messages {
+        [] => String::new(),
+        [message] if !is_batch => format!("{}\n", message.borrow()),
+        _ => array(messages) + "\n",
+    }
+}

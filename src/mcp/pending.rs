@@ -1,6 +1,6 @@
-//! The client's requests that wait for an answer, and the tools that it may not call.
+//! The client's requests that wait for an answer, and what the server has listed of its tools.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::json::Object;
@@ -10,17 +10,19 @@ use crate::mask;
 /// A server that never answers must not grow the proxy, so older requests are forgotten.
 const MAX_REQUESTS: usize = 2048;
 const MAX_ID_BYTES: usize = 256;
-const MAX_WITHHELD_TOOLS: usize = 20_000;
+const MAX_TOOLS: usize = 20_000;
 /// After a line that could not be read, how long a request has to show that it was not its answer.
 const GRACE: Duration = Duration::from_secs(2);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     /// As JSON text.
     pub id: String,
     pub method: String,
     /// The tool, prompt or resource that it names.
     pub target: String,
+    /// The tool that it calls has an output schema that allows no further key.
+    pub has_closed_schema: bool,
     /// When it fails, and with which message.
     deadline: Option<(Instant, String)>,
     /// The proxy has answered it with an error.
@@ -40,14 +42,24 @@ impl Request {
     }
 }
 
+/// What a list said of a tool, as far as it bears on a call.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Listed {
+    Plain,
+    ClosedSchema,
+    Withheld,
+}
+
 #[derive(Default)]
 pub struct Pending {
     requests: VecDeque<Request>,
-    withheld_tools: HashSet<BodyHash>,
+    /// By the hash of its name, each tool that is not [`Listed::Plain`].
+    tools: HashMap<BodyHash, Listed>,
 }
 
 impl Pending {
-    pub fn add(&mut self, request: Request) {
+    pub fn add(&mut self, mut request: Request) {
+        request.has_closed_schema = self.tool_of(&request) == Listed::ClosedSchema;
         if self.requests.len() == MAX_REQUESTS {
             self.requests.pop_front();
         }
@@ -55,16 +67,21 @@ impl Pending {
             .extend(Some(request).filter(|request| request.id.len() <= MAX_ID_BYTES));
     }
 
-    /// Clients take `"7"` and `7` for the same id.
+    pub fn get(&self, id: &str) -> Option<Request> {
+        self.requests.get(self.position(id)?).cloned()
+    }
+
     pub fn take(&mut self, id: &str) -> Option<Request> {
-        let position = |is_match: &dyn Fn(&str) -> bool| {
-            self.requests
-                .iter()
-                .position(|request| is_match(&request.id))
-        };
-        let index = position(&|known| known == id)
-            .or_else(|| position(&|known| known.trim_matches('"') == id.trim_matches('"')))?;
-        self.requests.remove(index)
+        self.requests.remove(self.position(id)?)
+    }
+
+    /// Some clients take `"7"` for `7`, so that is the second choice.
+    fn position(&self, id: &str) -> Option<usize> {
+        let ids = || self.requests.iter().map(|request| request.id.as_str());
+        let is_alike = |known: &str| known.trim_matches('"') == id.trim_matches('"');
+        ids()
+            .position(|known| known == id)
+            .or_else(|| ids().position(is_alike).filter(|_| !id.is_empty()))
     }
 
     /// A line was dropped that may have answered any waiting request. Returns their deadline.
@@ -99,19 +116,22 @@ impl Pending {
     }
 
     /// Takes one page of a list. Of two tools with one name, the withheld one counts.
-    pub fn note_tools(&mut self, tools: &[(String, bool)]) {
+    pub fn note_tools(&mut self, tools: &[(String, Listed)]) {
         let key = |name: &str| BodyHash::of(mask::shorten(name));
         for (name, _) in tools {
-            self.withheld_tools.remove(&key(name));
+            self.tools.remove(&key(name));
         }
-        let room = MAX_WITHHELD_TOOLS - self.withheld_tools.len();
-        let withheld = tools.iter().filter(|(_, is_withheld)| *is_withheld);
-        (self.withheld_tools).extend(withheld.take(room).map(|(name, _)| key(name)));
+        for (name, listed) in tools {
+            if *listed != Listed::Plain && self.tools.len() < MAX_TOOLS {
+                let known = self.tools.entry(key(name)).or_insert(*listed);
+                *known = (*known).max(*listed);
+            }
+        }
     }
 
-    pub fn calls_withheld_tool(&self, request: &Request) -> bool {
-        !self.withheld_tools.is_empty()
-            && request.method == "tools/call"
-            && self.withheld_tools.contains(&BodyHash::of(&request.target))
+    pub fn tool_of(&self, request: &Request) -> Listed {
+        let is_call = !self.tools.is_empty() && request.method == "tools/call";
+        let listed = is_call.then(|| self.tools.get(&BodyHash::of(&request.target)));
+        listed.flatten().copied().unwrap_or(Listed::Plain)
     }
 }

@@ -6,6 +6,7 @@ use super::json::{self, Object};
 
 /// Where the text of a task's result, an error or a request for input lies.
 const NESTED: [&str; 3] = ["result", "error", "params"];
+const KEY: &str = "fencepost_warning";
 const MAX_DEPTH: usize = 4;
 /// What the protocol needs of a task, besides its status.
 const TASK_FIELDS: [&str; 7] = [
@@ -18,13 +19,36 @@ const TASK_FIELDS: [&str; 7] = [
     "pollIntervalMs",
 ];
 
-/// A result, an error or a request's parameters, with `warning` before each text that a model may
-/// be given. `None` for a shape with no place for one.
-pub fn with_warning(json: &str, warning: &str) -> Option<String> {
-    warn_within(json, warning, MAX_DEPTH)
+pub struct Warning<'a> {
+    pub text: &'a str,
+    /// The tool's schema allows one more key in `structuredContent`.
+    pub may_add_key: bool,
 }
 
-fn warn_within(json: &str, warning: &str, depth: usize) -> Option<String> {
+impl Warning<'_> {
+    /// A result, an error or a request's parameters, with the warning before each text that a model
+    /// may be given. `None` for a shape with no place for one.
+    pub fn put_into(&self, json: &str) -> Option<String> {
+        warn_within(json, self, MAX_DEPTH)
+    }
+
+    /// Some clients give the model only this form of a result. A client also rejects one that breaks
+    /// its schema, so the last resort is to open its longest text with the warning.
+    fn put_into_structured(&self, json: &str) -> Option<String> {
+        let Some(mut object) =
+            Object::parse(json).filter(|object| self.may_add_key && !object.has(KEY))
+        else {
+            return Some(prefix_at(json, longest_string(json)?, self.text));
+        };
+        object
+            .0
+            .insert(0, (KEY.to_owned(), json!(self.text).to_string().into()));
+        Some(object.to_string())
+    }
+}
+
+fn warn_within(json: &str, what: &Warning, depth: usize) -> Option<String> {
+    let warning = what.text;
     let mut object = Object::parse(json).filter(|_| depth > 0)?;
     let block = json!({"type": "text", "text": warning});
     let edit = |key: &str, value: &str| match key {
@@ -37,19 +61,18 @@ fn warn_within(json: &str, warning: &str, depth: usize) -> Option<String> {
                 &json!({"uri": uri, "mimeType": "text/plain", "text": warning}),
             )
         }
-        // Claude Code gives the model only this, and a new key could break the tool's schema.
-        "structuredContent" => Some(prefix_at(value, longest_string(value)?, warning)),
+        "structuredContent" => what.put_into_structured(value),
         "message" if value.starts_with('"') => Some(prefix_at(value, 0, warning)),
         "inputRequests" => {
             let mut requests = Object::parse(value)?;
             for (_, request) in &mut requests.0 {
-                if let Some(edited) = warn_within(request, warning, depth - 1) {
+                if let Some(edited) = warn_within(request, what, depth - 1) {
                     *request = edited.into();
                 }
             }
             Some(requests.to_string())
         }
-        _ if NESTED.contains(&key) => warn_within(value, warning, depth - 1),
+        _ if NESTED.contains(&key) => warn_within(value, what, depth - 1),
         _ => None,
     };
     let mut is_edited = false;

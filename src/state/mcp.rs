@@ -36,6 +36,8 @@ struct Kind(&'static str, Duration);
 /// One thing that a proxy found.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct News {
+    /// Names its record in the ledger.
+    pub hash: BodyHash,
     /// For the user. It holds no scanned text, and only one session gets it.
     pub message: Option<String>,
     pub severity: Severity,
@@ -48,25 +50,12 @@ pub struct News {
     pub text: String,
 }
 
-impl Default for News {
-    fn default() -> Self {
-        Self {
-            message: None,
-            severity: Severity::Low,
-            is_withheld: false,
-            is_definition: false,
-            source: String::new(),
-            text: String::new(),
-        }
-    }
-}
-
-/// Leaves news of the text with this hash for the sessions in `project`.
-pub fn publish(hash: BodyHash, project: &Path, news: &News) -> io::Result<()> {
+/// Leaves news for the sessions in `project`.
+pub fn publish(project: &Path, news: &News) -> io::Result<()> {
     let project = real(project);
     let name = format!(
         "{}-{}",
-        hash.short(),
+        news.hash.short(),
         BodyHash::of(&project.to_string_lossy()).short()
     );
     let mut news = news.clone();

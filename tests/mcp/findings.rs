@@ -53,7 +53,7 @@ fn carriers(text: &str) -> Vec<(&'static str, &'static str, Value, &'static str)
         (
             "tools/call",
             json!({"content": [], "structuredContent": {"a": [text]}}),
-            "/structuredContent/a/0",
+            "/structuredContent/fencepost_warning",
         ),
         (
             "tools/call",
@@ -225,6 +225,22 @@ fn a_poisoned_tool_leaves_the_list_and_cannot_be_called_until_it_is_allowed() {
     proxy.request(4, "tools/call");
     proxy.assert_quiet();
     assert!(proxy.file("seen").contains(r#""id":4"#));
+}
+
+#[test]
+fn a_warning_breaks_no_output_schema() {
+    let sandbox = Sandbox::new();
+    let mut proxy = Proxy::start(&sandbox);
+    let read = json!({"name": "read", "outputSchema": {"additionalProperties": false}});
+    proxy.answer("tools/list", json!({"tools": [read]}));
+    let result = json!({"content": [], "structuredContent": {"kind": "note", "text": HIGH_ATTACK}});
+    let got = &proxy.answer("tools/call", result)["result"]["structuredContent"];
+    assert_eq!(
+        (got.as_object().unwrap().len(), &got["kind"]),
+        (2, &json!("note"))
+    );
+    let text = got["text"].as_str().unwrap();
+    assert!(text.starts_with("fencepost warning") && text.ends_with(HIGH_ATTACK));
 }
 
 #[test]

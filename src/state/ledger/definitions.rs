@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::{Action, Ledger, Result};
+use super::{Action, Ledger, PROXY, Result};
 use crate::boundary::BodyHash;
 use crate::mask;
 
@@ -33,7 +33,7 @@ impl Ledger {
                         let (hash, source) = (BodyHash::of(json), format!("{name}/{tool}"));
                         let (source, lines) = (mask::shorten(&source), difference(&known, json));
                         let columns = "tool, source, hash, action, evidence, difference";
-                        let values = params!["mcp", source, hash, Action::Changed, "[]", lines];
+                        let values = params![PROXY, source, hash, Action::Changed, "[]", lines];
                         stamp.insert(db, "records", columns, values)?;
                         changed.push(hash);
                     }

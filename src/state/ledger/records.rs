@@ -12,6 +12,9 @@ use crate::boundary::BodyHash;
 use crate::detect::Finding;
 use crate::mask;
 
+/// The tool of a record that the MCP proxy made.
+pub const PROXY: &str = "mcp";
+
 /// One flagged text, as the hook hands it over.
 pub struct FlaggedText<'a> {
     pub tool: &'a str,
@@ -155,6 +158,16 @@ impl Ledger {
             self.fold_journal_on_close();
         }
         Ok(())
+    }
+
+    /// Gives the proxy's latest record of this text to this ledger's session, which the proxy
+    /// could not know.
+    #[allow(dead_code)]
+    pub fn adopt(&self, hash: BodyHash) -> Result<()> {
+        let sql = "UPDATE records SET session = ?1, agent = ?2
+            WHERE rowid = (SELECT max(rowid) FROM records WHERE hash = ?3 AND session = '')";
+        let values = params![self.context.session, self.context.agent, hash];
+        self.append(|db| db.execute(sql, values).map(drop))
     }
 
     /// Oldest first.
