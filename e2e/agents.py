@@ -1,4 +1,4 @@
-"""Drivers for Codex, Gemini CLI and OpenCode. Each runs the real client against a scripted model.
+"""Drivers for the agents other than Claude Code. Each runs its client against a scripted model.
 
 A script is a list of tool calls, one for each turn. After the last, the model answers "done".
 """
@@ -12,6 +12,7 @@ from harness import (
     CLIENTS,
     MCP_SERVER,
     NOT_FOUND,
+    REPOSITORY,
     Json,
     Response,
     Sandbox,
@@ -214,7 +215,58 @@ class Gemini(Agent):
         return self.sandbox.run([CLIENTS / "gemini", *flags, *["--resume=latest"] * resume], env)
 
 
-class OpenCode(Agent):
+class ChatCompletions(Agent):
+    """A client of an OpenAI-compatible endpoint."""
+
+    def call(self, name: str, /, **arguments: object) -> Json:
+        return {"name": name, "arguments": json.dumps(arguments)}
+
+    def shell(self, command: str) -> Json:
+        return self.call("bash", command=command, description="A step")
+
+    def answer(self, path: str, body: Json, steps: Iterator[Json]) -> Response:
+        delta: Json = {"content": "done"}
+        if step := next(steps, None):
+            call = {"index": 0, "id": f"call_{self.calls}", "type": "function", "function": step}
+            delta = {"tool_calls": [call]}
+        choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if step else "stop"}
+        return event_stream([{"choices": [choice]}])
+
+
+class Copilot(ChatCompletions):
+    name = "copilot"
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        super().__init__(sandbox)
+        mock = {"type": "local", "command": MCP_SERVER[0], "args": MCP_SERVER[1:], "tools": ["*"]}
+        servers = json.dumps({"mcpServers": {"mock": mock}})
+        sandbox.write(sandbox.home / ".copilot/mcp-config.json", servers)
+
+    def read(self, path: str) -> Json:
+        return self.call("view", path=str(self.sandbox.project / path))
+
+    def mcp(self, path: str) -> Json:
+        return self.call("mock-read", path=path)
+
+    def task(self) -> Json:
+        task = {"name": "helper", "description": "Look", "prompt": "Look."}
+        return self.call("task", agent_type="general-purpose", **task)
+
+    def start(self, url: str, prompt: str, resume: bool) -> subprocess.CompletedProcess[str]:
+        env = {
+            "COPILOT_ALLOW_ALL": "true",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "gpt-4.1",
+            # The client unpacks itself here, which is slow, so all tests share one copy.
+            "XDG_CACHE_HOME": str(REPOSITORY / "target/e2e/cache"),
+        }
+        flags = ["--no-auto-update", *["--continue"] * resume, "--prompt", prompt]
+        return self.sandbox.run([CLIENTS / "copilot", *flags], env)
+
+
+class OpenCode(ChatCompletions):
     name = "opencode"
 
     def __init__(self, sandbox: Sandbox) -> None:
@@ -229,21 +281,8 @@ class OpenCode(Agent):
     def read(self, path: str) -> Json:
         return self.call("read", filePath=str(self.sandbox.project / path))
 
-    def shell(self, command: str) -> Json:
-        return self.call("bash", command=command, description="A step")
-
     def mcp(self, path: str) -> Json:
         return self.call("mock_read", path=path)
-
-    def call(self, name: str, /, **arguments: object) -> Json:
-        return {"name": name, "arguments": json.dumps(arguments)}
-
-    def answer(self, path: str, body: Json, steps: Iterator[Json]) -> Response:
-        delta: Json = {"content": "done"}
-        if step := next(steps, None):
-            delta = {"tool_calls": [{"index": 0, "id": f"call_{self.calls}", "function": step}]}
-        choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if step else "stop"}
-        return event_stream([{"choices": [choice]}])
 
     def start(self, url: str, prompt: str, resume: bool) -> subprocess.CompletedProcess[str]:
         provider = {

@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness import (
-    CLIENTS,
     MCP_SERVER,
     NOT_FOUND,
     Json,
@@ -181,7 +180,7 @@ def run(
     """One `claude -p`. Pass `--continue` among the arguments to go on with the last session."""
     model = Model(script, search_result)
     servers = {"mcpServers": {"mock": {"command": MCP_SERVER[0], "args": MCP_SERVER[1:]}}}
-    command = [str(CLIENTS / "claude"), "-p", "--output-format", "stream-json", "--verbose"]
+    command = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
     command += ["--permission-mode", "default", "--allowedTools", TOOLS]
     command += ["--mcp-config", json.dumps(servers)]
     command += ["--settings", json.dumps({"skipWebFetchPreflight": True}), *arguments]

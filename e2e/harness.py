@@ -40,7 +40,8 @@ class Sandbox:
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(self.tmp),
-            "PATH": f"{BINARY.parent}{os.pathsep}{os.environ['PATH']}",
+            # `install` and `doctor` ask the `claude` on PATH, which must be the pinned one.
+            "PATH": os.pathsep.join([str(BINARY.parent), str(CLIENTS), os.environ["PATH"]]),
         }
 
     def write(self, path: str | Path, text: str) -> Path:
