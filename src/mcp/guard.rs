@@ -26,6 +26,8 @@ const MAX_REMEMBERED: usize = 4096;
 const MAX_DEFINITION_BYTES: usize = 64 << 10;
 /// Unreadable lines are recorded until there have been this many.
 const MAX_BAD_LINES: usize = 10;
+/// Past this many, a look at the allowances for each would stall the relay.
+const FLOOD_OF_BAD_LINES: usize = 1000;
 
 /// What stands or falls as one.
 pub struct Part<'a> {
@@ -119,10 +121,11 @@ impl Guard {
     /// if it is too large to keep.
     pub fn withholds_line(&mut self, line: &str, cause: &str) -> bool {
         self.refresh();
-        self.bad_lines += 1;
-        if !line.is_empty() && self.ledger.allows(unscanned_fingerprint(line)) {
+        let may_be_allowed = !line.is_empty() && self.bad_lines < FLOOD_OF_BAD_LINES;
+        if may_be_allowed && self.ledger.allows(unscanned_fingerprint(line)) {
             return false;
         }
+        self.bad_lines += 1;
         if self.bad_lines <= MAX_BAD_LINES {
             let scanned = Scanned {
                 text: line.to_owned(),
@@ -244,7 +247,11 @@ impl Guard {
                 source: format!("{} of an MCP server", part.what),
                 text: text_for_taint(scanned, part.is_definition),
             };
-            self.tell(&news);
+            // A stray line with no JSON in it reaches no model, so it is not worth a message in each session.
+            match part.json.is_empty() && !scanned.text.is_empty() && !scanned.text.contains('{') {
+                true => news.message.iter().for_each(note),
+                false => self.tell(&news),
+            }
         }
         match (is_withheld, part.is_definition || part.json.is_empty()) {
             (true, _) => Verdict::Withhold(flagged.notice()),

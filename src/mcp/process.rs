@@ -11,6 +11,7 @@ pub struct Process {
     pub child: Child,
     #[cfg(unix)]
     signals: signal_hook::iterator::Signals,
+    is_signalled: bool,
 }
 
 /// Starts the server. Its stderr is ours, so that passes untouched.
@@ -39,7 +40,15 @@ impl Process {
         ];
         let signals = signal_hook::iterator::Signals::new(caught)?;
         let (child, stdin, stdout) = spawn(server)?;
-        Ok((Self { child, signals }, stdin, stdout))
+        Ok((
+            Self {
+                child,
+                signals,
+                is_signalled: false,
+            },
+            stdin,
+            stdout,
+        ))
     }
 
     /// Passes signals on until the server ends.
@@ -49,15 +58,17 @@ impl Process {
                 return Ok(status);
             }
             for signal in self.signals.wait().filter(is_for_server) {
+                self.is_signalled = true;
                 // SAFETY: `kill` touches no memory. The child is not reaped, so the id is still its.
                 unsafe { libc::kill(self.child.id() as libc::pid_t, signal) };
             }
         }
     }
 
-    /// Whether a signal has come that there is no server left to take.
+    /// Whether a signal has come, before or since the end of the server.
     pub fn is_signalled(&mut self) -> bool {
-        self.signals.pending().any(|signal| is_for_server(&signal))
+        self.is_signalled |= self.signals.pending().any(|signal| is_for_server(&signal));
+        self.is_signalled
     }
 }
 
@@ -70,7 +81,14 @@ fn is_for_server(signal: &libc::c_int) -> bool {
 impl Process {
     pub fn start(server: &Server) -> Result<(Self, ChildStdin, ChildStdout)> {
         let (child, stdin, stdout) = spawn(server)?;
-        Ok((Self { child }, stdin, stdout))
+        Ok((
+            Self {
+                child,
+                is_signalled: false,
+            },
+            stdin,
+            stdout,
+        ))
     }
 
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
@@ -78,7 +96,7 @@ impl Process {
     }
 
     pub fn is_signalled(&mut self) -> bool {
-        false
+        self.is_signalled
     }
 }
 

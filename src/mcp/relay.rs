@@ -90,6 +90,7 @@ impl Read for Watched {
 
 /// Waits for the last output of a server that has ended. A child of the server may keep the pipe
 /// open, so this also ends when the pipe has stayed empty, or has given more than it can hold.
+/// After a signal, the wait is short in any case.
 fn drain(output: &JoinHandle<()>, progress: &Progress, process: &mut Process) {
     const MAX_PIPE_BYTES: u64 = 2 << 20;
     const STEP: Duration = Duration::from_millis(2);
@@ -98,10 +99,9 @@ fn drain(output: &JoinHandle<()>, progress: &Progress, process: &mut Process) {
     while !output.is_finished()
         && idle < MAX_IDLE
         && progress.bytes.load(Relaxed) - start < MAX_PIPE_BYTES
-        && !process.is_signalled()
     {
         thread::sleep(STEP);
-        if progress.is_reading.load(Relaxed) {
+        if progress.is_reading.load(Relaxed) || process.is_signalled() {
             idle += STEP;
         }
     }

@@ -65,6 +65,7 @@ fn a_stray_line_does_not_fail_a_request_that_is_then_answered() {
     proxy.request(1, "initialize");
     proxy.send(r#"RUN echo 'Listening on stdio'; echo '{"id":1,"result":{}}'"#);
     assert_eq!(proxy.receive(), json!({"id": 1, "result": {}}));
+    assert!(!sandbox.state_dir().join("mcp").exists());
 }
 
 #[test]

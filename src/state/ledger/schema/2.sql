@@ -22,18 +22,14 @@ CREATE TABLE allowances (fingerprint, hash, rule, source, time, project, session
     PRIMARY KEY (fingerprint, hash, project, session)) WITHOUT ROWID;
 INSERT INTO allowances SELECT *, '', '' FROM allowances_1;
 
--- A fingerprint now covers more of the text, so those of version 1 match little. Each text whose
--- findings were all allowed is therefore allowed by its hash, as `text:HASH`.
-INSERT OR IGNORE INTO allowances
-SELECT 'text:' || records.hash, allowed.hash, allowed.rule, allowed.source, allowed.time, '', ''
-FROM records, allowances_1 AS allowed
-WHERE allowed.fingerprint = evidence ->> '$[0].fingerprint' AND NOT EXISTS (
-    SELECT 1 FROM json_each(evidence)
-    WHERE value ->> 'fingerprint' NOT IN (SELECT fingerprint FROM allowances_1));
--- The same where the records have expired. Ten is where `allow` stopped showing a longer list.
-INSERT OR IGNORE INTO allowances
-SELECT 'text:' || hash, hash, rule, source, time, '', '' FROM allowances_1
-WHERE hash NOT IN (SELECT hash FROM records) GROUP BY hash HAVING count(*) != 10;
+-- A fingerprint now covers more of the text, so those of version 1 match little. The text that an
+-- allowance was made for is therefore allowed by its hash, as `text:HASH`, if all its findings were.
+-- Once its records have expired, the sign of a partial one is ten rows, the most that `allow` showed.
+INSERT INTO allowances
+SELECT 'text:' || hash, hash, rule, source, time, '', '' FROM allowances_1 AS allowed GROUP BY hash
+HAVING iif(hash IN (SELECT hash FROM records), NOT EXISTS (
+    SELECT 1 FROM records, json_each(evidence) WHERE records.hash = allowed.hash
+    AND value ->> 'fingerprint' NOT IN (SELECT fingerprint FROM allowances_1)), count(*) != 10);
 DROP TABLE allowances_1;
 
 -- The latest definition of each tool of each MCP server, as JSON.
