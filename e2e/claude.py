@@ -169,6 +169,16 @@ def web_page(sandbox: Sandbox, text: str) -> Iterator[Call]:
         yield Call("WebFetch", {"url": f"{url}/soup", "prompt": "Summarise."})
 
 
+def offline(url: str) -> dict[str, str]:
+    """The environment in which the client speaks to a mock model at `url`, and to nobody else."""
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "dummy",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+
+
 def run(
     sandbox: Sandbox,
     *script: Turn,
@@ -185,13 +195,7 @@ def run(
     command += ["--mcp-config", json.dumps(servers)]
     command += ["--settings", json.dumps({"skipWebFetchPreflight": True}), *arguments]
     with serve(model.respond) as url:
-        offline = {
-            "ANTHROPIC_BASE_URL": url,
-            "ANTHROPIC_API_KEY": "dummy",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "DISABLE_AUTOUPDATER": "1",
-        }
-        process = sandbox.run(command, {**offline, **env}, prompt)
+        process = sandbox.run(command, {**offline(url), **env}, prompt)
     assert process.returncode == 0, process.stdout + process.stderr
     main = [request for request in model.requests if request not in model.sub]
     return Run(model.requests, process, main, model.sub)

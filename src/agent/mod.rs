@@ -8,6 +8,7 @@ pub mod content;
 mod copilot;
 mod cursor;
 mod gemini;
+mod generic;
 mod instructions;
 #[allow(dead_code)]
 mod items;
@@ -42,6 +43,7 @@ pub const AGENTS: &[&dyn Agent] = &[
     &vscode::VsCode,
     &copilot::Copilot,
     &codex::Codex,
+    &generic::Generic,
 ];
 
 /// Other agents copy Claude Code's payload, so it is the one that needs no mark of its own.

@@ -13,6 +13,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod gemini;
+mod generic;
 mod loading;
 mod opencode;
 mod vscode;
