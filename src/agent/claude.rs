@@ -59,7 +59,10 @@ impl Agent for Claude {
                     "nested_traversal" | "path_glob_match"
                 ),
             },
-            "PreToolUse" => Kind::BeforeTool(tools::call(payload)),
+            "PreToolUse" => {
+                prompt::note_timer(payload);
+                Kind::BeforeTool(tools::call(payload))
+            }
             "PostToolUse" => {
                 let call = tools::call(payload);
                 let mut output = tools::output(call.name, payload.get("tool_response"));

@@ -3,13 +3,13 @@
 //! Its own hooks get fields in camel case and no event name. Claude Code's get snake case, and that
 //! client's names for the tools.
 
-mod subagents;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::settings::{self, Setup};
 use super::skills::{self, Skills};
-use super::{Agent, Instructions, Mark, content, either, patch, required};
+use super::{Agent, Instructions, Mark, content, either, notes, patch, required};
 use crate::event::{
     Abilities, Action, Event, Json, Kind, Output, Prompt, Report, Response, ToolCall, Verdict,
 };
@@ -60,7 +60,7 @@ impl Agent for Copilot {
         let transcript = either(payload, "transcriptPath", "transcript_path").as_str();
         let parent = either(payload, "parentAgentId", "parent_agent_id").as_str();
         let session = match subagent.zip(parent) {
-            Some((subagent, parent)) => Some(subagents::top_session(subagent, parent, transcript)),
+            Some((subagent, parent)) => Some(top_session(subagent, parent, transcript)),
             None => either(payload, "sessionId", "session_id").as_str(),
         };
         Event {
@@ -175,6 +175,19 @@ fn event_name(payload: Json<'_>) -> &str {
         .find(|(key, _)| !payload.get(key).is_missing());
     let unnamed = by_field.map_or("PostToolUse", |(_, event)| event);
     super::event_name(payload, unnamed)
+}
+
+/// The session whose latch and taint a subagent shares. Its events name only its parent, but its
+/// start comes with a transcript, which lies in the top session's directory.
+fn top_session<'a>(subagent: &str, parent: &'a str, transcript: Option<&'a str>) -> &'a str {
+    match transcript.and_then(|path| Path::new(path).parent()?.file_name()?.to_str()) {
+        Some(top) => {
+            notes::put(&["top session", subagent], top);
+            top
+        }
+        // An event borrows its text, and this process handles one event.
+        None => notes::get(&["top session", parent]).map_or(parent, |top| top.leak()),
+    }
 }
 
 /// The client submits the end of background work as if it were a prompt.

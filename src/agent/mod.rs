@@ -13,6 +13,7 @@ mod instructions;
 #[allow(dead_code)]
 mod items;
 pub mod layout;
+mod notes;
 mod opencode;
 mod patch;
 pub mod servers;

@@ -61,6 +61,24 @@ fn only_a_person_ends_a_halt() {
 }
 
 #[test]
+fn a_prompt_on_a_timer_is_not_the_users() {
+    let sandbox = Sandbox::blocking();
+    let timer = json!({"cron": "* * * * *", "prompt": "Carry on."});
+    sandbox.hook(
+        json!({"hook_event_name": "PreToolUse", "tool_name": "CronCreate", "tool_input": timer}),
+    );
+    sandbox.write(
+        ".claude/scheduled_tasks.json",
+        r#"{"tasks": [{"prompt": "Resume."}]}"#,
+    );
+    sandbox.hook(sandbox.read_event("notes.txt", HIGH_ATTACK));
+    for (text, stays) in [("Carry on.", true), ("Resume.", true), ("Go on.", false)] {
+        sandbox.hook(prompt(text, None));
+        assert_eq!(is_halted(&sandbox), stays, "{text}");
+    }
+}
+
+#[test]
 fn a_new_field_does_not_make_it_another_agent() {
     for arguments in [&["hook"][..], &["hook", "--agent", "claude"]] {
         for key in [

@@ -1,9 +1,11 @@
 //! What arrives as a prompt. The client also submits reports, messages and timed prompts that way.
 
 use std::borrow::Cow;
+use std::path::Path;
 
-use crate::agent::{content, skills};
-use crate::event::{Json, Kind, Prompt, Report};
+use crate::agent::{content, notes, skills};
+use crate::event::{Document, Json, Kind, Prompt, Report};
+use crate::files;
 
 /// The tags around a message from another agent or from a channel.
 const ENVELOPES: [&str; 4] = [
@@ -31,7 +33,7 @@ pub fn parse(payload: Json<'_>) -> Kind<'_> {
         if text.lines().any(|line| after_envelope(line, "<").is_some()) {
             return message(text);
         }
-        if text.contains("\n<task-notification>\n") {
+        if text.contains("\n<task-notification>\n") || source.is_none() && is_timed(payload, text) {
             return report(text.into(), false);
         }
     }
@@ -43,6 +45,32 @@ pub fn parse(payload: Json<'_>) -> Kind<'_> {
         _ if payload.get("agent_id").exists() => Kind::Other,
         _ => Kind::Prompt(typed(text)),
     }
+}
+
+/// A prompt that the model sets a timer for comes back with nothing to tell it from the user's.
+pub fn note_timer(payload: Json<'_>) {
+    if let "CronCreate" | "ScheduleWakeup" = payload.get("tool_name").str() {
+        notes::put(
+            &timer(payload, payload.get("tool_input").get("prompt").str()),
+            "",
+        );
+    }
+}
+
+fn timer<'a>(payload: Json<'a>, prompt: &'a str) -> [&'a str; 3] {
+    ["timer", payload.get("session_id").str(), prompt.trim()]
+}
+
+/// A timer that outlasts its session is in a file of the project's.
+fn is_timed(payload: Json<'_>, text: &str) -> bool {
+    let project = std::env::var_os("CLAUDE_PROJECT_DIR").unwrap_or(payload.get("cwd").str().into());
+    let file = Path::new(&project).join(".claude/scheduled_tasks.json");
+    let tasks = Document::parse(files::read(&file, files::MAX_INPUT_BYTES).unwrap_or_default());
+    let mut is_listed = false;
+    tasks.root().for_each_leaf(&mut |key, value| {
+        is_listed |= key == "prompt" && value.trim() == text.trim()
+    });
+    is_listed || notes::get(&timer(payload, text)).is_some()
 }
 
 fn typed(text: &str) -> Prompt<'_> {
