@@ -12,6 +12,8 @@ mod lexicon;
 mod pattern_set;
 #[path = "build/program.rs"]
 mod program;
+#[path = "build/vocabulary.rs"]
+mod vocabulary;
 
 // The scanner's side of each table. Either side uses only a part of these.
 #[allow(dead_code)]
@@ -55,6 +57,10 @@ fn main() -> Result<()> {
     fs::write(out.join("rules.txt"), set.packed_rules())?;
     let effects = effects::tables(Path::new("patterns/effects"))?;
     fs::write(out.join("effects.rs"), effects)?;
+    for name in ["tools", "orders"] {
+        let functions = vocabulary::functions(&format!("patterns/calls/{name}.toml"))?;
+        fs::write(out.join(format!("{name}.rs")), functions)?;
+    }
     Ok(())
 }
 

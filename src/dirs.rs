@@ -22,6 +22,11 @@ pub fn state() -> io::Result<PathBuf> {
     Ok(xdg.state_dir().unwrap_or_else(|| xdg.data_dir()).join(NAME))
 }
 
+/// Where `install` keeps a copy of a binary that lies in a cache.
+pub fn data() -> io::Result<PathBuf> {
+    Ok(xdg()?.data_dir().join(NAME))
+}
+
 /// Creates a directory, and its missing parents, for this user alone.
 pub fn create_private(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();

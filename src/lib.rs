@@ -47,6 +47,8 @@ mod mcp;
 #[cfg(feature = "cli")]
 mod policy;
 #[cfg(feature = "cli")]
+mod protection;
+#[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]
 mod scan;
@@ -55,11 +57,11 @@ mod scanner;
 #[cfg(feature = "cli")]
 mod setup;
 #[cfg(feature = "cli")]
+mod source;
+#[cfg(feature = "cli")]
 mod state;
 #[cfg(feature = "cli")]
 mod taint;
-#[cfg(feature = "cli")]
-mod word_list;
 
 #[cfg(fuzzing)]
 pub use agent::fuzz_payload;

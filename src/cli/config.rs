@@ -139,7 +139,7 @@ fn change(key: &Key, mut value: Option<Value>, user: bool) -> Result<()> {
 
 /// Checks globs, and makes paths that were typed from here lead to the same place from `file`.
 fn prepare(key: &Key, value: &mut Value, file: &Path) -> Result<()> {
-    if *key == keys::IGNORE {
+    if *key == keys::IGNORE || key.section == keys::TRUSTED_HOSTS.section {
         strings(value).try_for_each(|glob| globset::Glob::new(glob).map(drop))?;
     }
     if matches!(key.kind, Kind::RuleFiles | Kind::BaselineFile) && !value.is_null() {

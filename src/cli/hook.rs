@@ -11,7 +11,8 @@ pub struct Args {
     agent: Option<String>,
 }
 
-pub fn run(flags: &[OsString]) {
+/// False if the hook was only implied, and there was no event.
+pub fn run(flags: &[OsString], is_implied: bool) -> bool {
     let (mut agent, mut problems) = (None, Vec::new());
     let mut flags = flags.iter().map(|flag| flag.to_string_lossy());
     while let Some(flag) = flags.next() {
@@ -28,5 +29,5 @@ pub fn run(flags: &[OsString]) {
             )),
         }
     }
-    hook::run(agent, problems);
+    hook::run(agent, problems, is_implied)
 }

@@ -54,7 +54,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         session: Some(id),
         since: None,
     });
-    let blocked = session::was_blocked(id) || history.as_ref().is_ok_and(History::has_block);
+    let blocked = session::Session::named(id)
+        .and_then(|session| session.status())
+        .is_ok_and(|status| status == session::Status::Blocked)
+        || history.as_ref().is_ok_and(History::has_block);
     let printed = history.and_then(|mut history| {
         history
             .texts

@@ -88,14 +88,15 @@ enum Outcome {
 pub fn run() -> u8 {
     let mut arguments = std::env::args_os().skip(1);
     // Cursor and Copilot run Claude Code's hooks, perhaps without their arguments.
-    let is_hook = arguments
-        .next()
+    let command = arguments.next();
+    let is_hook = command
+        .as_ref()
         .map_or_else(|| !io::stdin().is_terminal(), |command| command == "hook");
     // The hook skips clap: it starts on every tool call, and must exit 0 even on a bad flag.
     if is_hook {
         let flags: Vec<_> = arguments.collect();
-        if !flags.iter().any(|flag| flag == "--help" || flag == "-h") {
-            hook::run(&flags);
+        let wants_help = flags.iter().any(|flag| flag == "--help" || flag == "-h");
+        if !wants_help && hook::run(&flags, command.is_none()) {
             return 0;
         }
     }

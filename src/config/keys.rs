@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 /// The version of the file format. A file that names none has this one.
 pub const VERSION: u64 = 1;
 
-const TAINT_MODES: [&str; 4] = ["auto", "off", "warn", "ask"];
+/// From the loosest to the strictest.
+const TAINT_MODES: [&str; 4] = ["off", "warn", AUTO, "ask"];
+const AUTO: &str = "auto";
 pub const MAX_DAYS: u64 = 36_500;
 
 #[derive(PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub enum Kind {
         default: bool,
     },
     TaintMode,
+    /// A protection that is on, off, or left to the environment.
+    AutoSwitch,
     /// Things that the guard leaves out.
     Exemptions,
     RuleFiles,
@@ -50,7 +54,31 @@ pub const TAINT: Key = Key {
     section: "security",
     name: "taint",
     kind: Kind::TaintMode,
-    help: "What to do when a call uses a value that only untrusted text supplied",
+    help: "What to do about a risky call that you did not ask for",
+};
+pub const UNATTENDED: Key = Key {
+    section: "security",
+    name: "unattended",
+    kind: Kind::AutoSwitch,
+    help: "Nobody is watching: distrust the prompt and the checkout, and refuse in place of asking",
+};
+pub const TRUSTED_HOSTS: Key = Key {
+    section: "trusted",
+    name: "hosts",
+    kind: Kind::Exemptions,
+    help: "Globs of hosts that calls may send to and run code from, unasked",
+};
+pub const TRUSTED_PACKAGES: Key = Key {
+    section: "trusted",
+    name: "packages",
+    kind: Kind::Exemptions,
+    help: "Globs of packages that calls may install, unasked",
+};
+pub const TRUSTED_MCP_SERVERS: Key = Key {
+    section: "trusted",
+    name: "mcp_servers",
+    kind: Kind::Exemptions,
+    help: "Globs of MCP servers whose clean output may choose what a call acts on",
 };
 pub const BOUNDARY_PROMPT: Key = Key {
     section: "security",
@@ -95,13 +123,16 @@ pub const RETENTION_DAYS: Key = Key {
     help: "How many days the hook's records are kept (your own settings file only)",
 };
 
-/// Layers are resolved in this order, so `TAINT` follows the switches that give `auto` its meaning.
-pub const KEYS: [&Key; 10] = [
+pub const KEYS: [&Key; 14] = [
     &BLOCKING,
     &HALT,
     &TAINT,
+    &UNATTENDED,
     &BOUNDARY_PROMPT,
     &FENCE_OUTPUT,
+    &TRUSTED_HOSTS,
+    &TRUSTED_PACKAGES,
+    &TRUSTED_MCP_SERVERS,
     &DISABLED_RULES,
     &EXTRA_RULES,
     &IGNORE,
@@ -144,7 +175,7 @@ impl Kind {
     pub fn default(self) -> Value {
         match self {
             Self::Switch { default } => default.into(),
-            Self::TaintMode => TAINT_MODES[0].into(),
+            Self::TaintMode | Self::AutoSwitch => AUTO.into(),
             Self::Exemptions | Self::RuleFiles => json!([]),
             Self::BaselineFile => Value::Null,
             Self::Days { default } => default.into(),
@@ -155,6 +186,7 @@ impl Kind {
         let is_name = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
         match self {
             Self::Switch { .. } => value.is_boolean(),
+            Self::AutoSwitch => value.is_boolean() || value == AUTO,
             Self::TaintMode => TAINT_MODES.iter().any(|mode| value == mode),
             Self::Exemptions | Self::RuleFiles => value
                 .as_array()
@@ -166,11 +198,23 @@ impl Kind {
         }
     }
 
+    /// Orders the values of a key that has a few, from the loosest up. Other values have no rank.
+    pub fn strictness(self, value: &Value) -> Option<usize> {
+        match self {
+            Self::TaintMode => TAINT_MODES.iter().position(|mode| value == mode),
+            Self::Switch { .. } | Self::AutoSwitch => {
+                Some(value.as_bool().map_or(1, |is_on| 2 * usize::from(is_on)))
+            }
+            _ => None,
+        }
+    }
+
     /// Completes "it must be …".
     pub fn expected(self) -> &'static str {
         match self {
             Self::Switch { .. } => "true or false, without quotes",
             Self::TaintMode => r#""auto", "off", "warn" or "ask""#,
+            Self::AutoSwitch => r#""auto", true or false"#,
             Self::Exemptions => "a list of strings",
             Self::RuleFiles => "a list of paths",
             Self::BaselineFile => "one path",
@@ -181,6 +225,7 @@ impl Kind {
     fn schema(self) -> Value {
         match self {
             Self::Switch { .. } => json!({"type": "boolean"}),
+            Self::AutoSwitch => json!({"enum": [AUTO, true, false]}),
             Self::TaintMode => json!({"enum": TAINT_MODES}),
             Self::Exemptions | Self::RuleFiles => {
                 json!({"type": "array", "items": {"type": "string", "minLength": 1}})

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Problem;
 use super::file::{Layer, SettingsFile, strings};
-use super::keys::{BLOCKING, HALT, KEYS, Key, Kind};
+use super::keys::{KEYS, Key, Kind};
 use super::trust::{self, Standing};
 use crate::dirs;
 
@@ -169,10 +169,7 @@ impl Layers {
                 .collect()
         };
         let value = match key.kind {
-            Kind::TaintMode if self.taint_rank(&other.0) > self.taint_rank(&held.0) => {
-                return other;
-            }
-            Kind::Switch { .. } if other.0 == true && held.0 == false => return other,
+            kind if kind.strictness(&other.0) > kind.strictness(&held.0) => return other,
             Kind::Exemptions => strings(&held.0)
                 .filter(|item| strings(&other.0).any(|shared| shared == *item))
                 .collect(),
@@ -190,22 +187,12 @@ impl Layers {
         };
         (value, held.1)
     }
-
-    fn taint_rank(&self, mode: &Value) -> u8 {
-        match mode.as_str() {
-            Some("ask") => 4,
-            Some("auto") if self.is_on(&BLOCKING) && self.is_on(&HALT) => 3,
-            Some("warn") => 2,
-            Some("auto") => 1,
-            _ => 0,
-        }
-    }
 }
 
 /// Whether a file that nobody has approved may set this value.
 pub fn tightens(key: &Key, value: &Value) -> bool {
     match key.kind {
-        Kind::Switch { .. } => value == true,
+        Kind::Switch { .. } | Kind::AutoSwitch => value == true,
         Kind::TaintMode => value == "ask",
         _ => false,
     }

@@ -5,6 +5,7 @@ pub mod file;
 pub mod keys;
 pub mod layers;
 pub mod trust;
+mod trusted;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use file::{Layer, strings};
 use keys::Key;
 pub use keys::schema;
 use layers::Layers;
+pub use trusted::Trusted;
 
 /// The settings in force in and below `directories`, and what the user should hear about them.
 /// A layer that cannot be used is a problem, and the other layers still count.
@@ -33,6 +35,9 @@ pub struct Settings {
     pub injection_blocking: bool,
     pub halt: bool,
     pub taint: TaintMode,
+    /// `security.unattended`, with `auto` resolved.
+    pub unattended: bool,
+    pub trusted: Trusted,
     pub boundary_prompt: bool,
     pub fence_output: bool,
     pub disabled_rules: Vec<String>,
@@ -46,10 +51,11 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TaintMode {
     Off,
-    /// Warn, and only about values from flagged text.
-    WarnFlagged,
+    /// Warn of each call that [`Strict`](Self::Strict) would ask about.
     Warn,
-    Ask,
+    /// Ask about the gravest calls only.
+    Gravest,
+    Strict,
 }
 
 /// One entry of `scan.ignore`.
@@ -77,7 +83,7 @@ impl From<&Layers> for Settings {
             (value, Some(file)) => strings(&value).map(|name| file.resolve(name)).collect(),
             (_, None) => Vec::new(),
         };
-        let (injection_blocking, halt) = (layers.is_on(&keys::BLOCKING), layers.is_on(&keys::HALT));
+        let injection_blocking = layers.is_on(&keys::BLOCKING);
         let ignore_file = layers.get(&keys::IGNORE).1;
         let base = ignore_file.filter(|file| file.layer != Layer::User);
         let days = match layers.get(&keys::RETENTION_DAYS) {
@@ -87,12 +93,18 @@ impl From<&Layers> for Settings {
         };
         Self {
             injection_blocking,
-            halt,
+            halt: layers.is_on(&keys::HALT),
             taint: match layers.get(&keys::TAINT).0.as_str() {
                 Some("off") => TaintMode::Off,
                 Some("warn") => TaintMode::Warn,
-                Some("auto") if !(injection_blocking && halt) => TaintMode::WarnFlagged,
-                _ => TaintMode::Ask,
+                Some("auto") if !injection_blocking => TaintMode::Gravest,
+                _ => TaintMode::Strict,
+            },
+            unattended: (layers.get(&keys::UNATTENDED).0.as_bool()).unwrap_or_else(is_ci),
+            trusted: Trusted {
+                hosts: names(&keys::TRUSTED_HOSTS),
+                packages: names(&keys::TRUSTED_PACKAGES),
+                mcp_servers: names(&keys::TRUSTED_MCP_SERVERS),
             },
             boundary_prompt: layers.is_on(&keys::BOUNDARY_PROMPT),
             fence_output: layers.is_on(&keys::FENCE_OUTPUT),
@@ -108,6 +120,13 @@ impl From<&Layers> for Settings {
             retention_days: days.unwrap_or(keys::MAX_DAYS) as u32,
         }
     }
+}
+
+/// Every common CI service sets `CI`. People set it to `false` or `0` to say the opposite.
+fn is_ci() -> bool {
+    std::env::var_os("CI").is_some_and(|value| {
+        !(value.is_empty() || value == "0" || value.eq_ignore_ascii_case("false"))
+    })
 }
 
 /// Why part of a settings file does not count. It prints as one safe line, for the user only.

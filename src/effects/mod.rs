@@ -19,6 +19,7 @@ mod programs;
 mod request;
 mod secrets;
 mod shell;
+pub mod tool;
 mod written;
 
 use std::path::{Path, PathBuf};

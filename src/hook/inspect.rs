@@ -1,19 +1,20 @@
-//! Scanning what an event brings to the model.
+//! Gathering the texts that an event brings to the model.
 
 use std::borrow::Cow;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Hook;
 use super::instructions::{Loader, is_users_own, resolve};
 use crate::boundary::{self, Body, BodyHash, Label};
-use crate::detect::{LineCounter, Report};
+use crate::detect::{self, LineCounter, Report, Severity};
+use crate::effects::Analysis;
 use crate::event::{Action, Kind, Output, Prompt, ToolCall};
-use crate::policy::{self, Facts, Flagged, Hit, Objection};
+use crate::policy::{Facts, Flagged, Hit, Role};
 use crate::scanner;
-use crate::state::ledger;
+use crate::source::Source;
+use crate::state::{ledger, mcp};
 
-pub const REPORT: &str = "a background task's report";
 /// The most named files that are looked for in the text attached to a prompt.
 const MAX_MATCHED_FILES: usize = 32;
 
@@ -33,146 +34,157 @@ impl Unread {
     }
 }
 
-/// A scanned text, as the ledger wants it.
+/// A text of the event, with what the scan found in it.
 #[derive(Default)]
 pub struct Text<'a> {
+    pub name: Name,
     pub content: Cow<'a, str>,
     pub file: Option<PathBuf>,
     pub skipped_lines: usize,
     pub report: Report,
-    /// It was not scanned at all.
-    pub is_unread: bool,
+    /// Why it was not scanned at all.
+    pub unread: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Name {
+    #[default]
+    Output,
+    Call,
+    File,
+    /// The file of a skill that the agent is about to follow.
+    Skill,
+    Attached,
+    /// The part of a prompt that the user did not write.
+    Quoted,
+    Report,
+    Message,
+}
+
+impl Text<'_> {
+    /// What was not scanned counts as HIGH.
+    pub fn severity(&self) -> Option<Severity> {
+        match self.unread.is_some() || self.report.incomplete.is_some() {
+            true => Some(Severity::High),
+            false => self.report.severity(),
+        }
+    }
+}
+
+/// What an event brings.
+#[derive(Default)]
+pub struct Inspection<'a> {
+    /// Those that are not clean come first, in the order of [`Facts::flagged`].
+    pub texts: Vec<Text<'a>>,
+    /// The user's own words.
+    pub typed: Cow<'a, str>,
+    /// What the call did, after it ran.
+    pub analysis: Analysis,
 }
 
 impl<'a> Hook<'a> {
-    /// Fills in `facts`. The texts that come back are in the order of its `flagged`.
-    pub(super) fn inspect(&self, fault: Option<Unread>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
-        let mut texts = Vec::new();
+    pub(super) fn inspect(&self, fault: Option<Unread>, facts: &mut Facts<'_>) -> Inspection<'a> {
+        let mut found = Inspection::default();
+        let mut loader = Loader::new(self.agent);
+        let (mut skills, mut overwritten) = (Vec::new(), None);
         match (&self.event.kind, fault) {
             // Nothing in these is scanned, so nothing is missed.
             (Kind::SessionStart | Kind::AfterBatch | Kind::Compaction | Kind::Other, _) => {}
-            (Kind::SubagentStart, _) => {
-                texts = self.inspect_files(self.standing_instructions(), facts)
-            }
-            (kind @ Kind::AfterTool(_, Output { text, .. }), Some(fault))
-                if fault.is_whole && !text.is_empty() =>
-            {
-                if !self.ledger.allows(ledger::unscanned_fingerprint(text)) {
-                    facts.flagged.push(Flagged {
-                        hash: Some(BodyHash::of(text)),
-                        ..self.unread(kind, fault.cause)
-                    });
-                    texts.push(Text {
-                        content: Cow::Borrowed(text),
-                        is_unread: true,
-                        ..Text::default()
-                    });
+            (Kind::SubagentStart, _) => loader.add_standing(self.roots, self.event.transcript),
+            (_, Some(fault)) => found.texts.extend(self.unread(fault)),
+            (Kind::AfterTool(_, output), _) if output.is_missing => found
+                .texts
+                .extend(self.unread(Unread::new("the hook's input holds no output", false))),
+            (Kind::AfterTool(call, output), _) => {
+                found.analysis = self.analyse(call);
+                let text = self.output_text(call, output, &found.analysis.output);
+                if self.settings.injection_blocking && facts.can.withhold {
+                    facts.redacted = self.without_flagged_items(call, output, &text.report);
+                }
+                found.texts.push(text);
+                self.describe_output(call, output, facts);
+                match call.action {
+                    Action::Read { path } | Action::Write { path, .. } => {
+                        loader.add_nested(&resolve(self.cwd, path), self.cwd)
+                    }
+                    Action::Skill { name } => skills = loader.add_skill(name, self.roots),
+                    _ => {}
                 }
             }
-            (kind, Some(fault)) => facts.flagged.push(self.unread(kind, fault.cause)),
-            (
-                kind @ Kind::AfterTool(
-                    _,
-                    Output {
-                        is_missing: true, ..
-                    },
-                ),
-                _,
-            ) => {
-                facts
-                    .flagged
-                    .push(self.unread(kind, "the hook's input holds no output".to_owned()));
+            (Kind::BeforeTool(call), _) => overwritten = self.check_call(call, facts),
+            (Kind::Prompt(prompt), _) => {
+                found = self.inspect_prompt(prompt, &mut loader);
+                facts.is_untyped = found.typed.trim().is_empty() && !prompt.typed.trim().is_empty();
+                skills.extend(
+                    prompt
+                        .skills
+                        .iter()
+                        .flat_map(|name| loader.add_skill(name, self.roots)),
+                );
             }
-            (Kind::AfterTool(call, output), _) => texts = self.inspect_output(call, output, facts),
-            (Kind::BeforeTool(call), _) => match self.overwritten(call) {
-                Some(text) => {
-                    let hash = (!text.content.is_empty()).then(|| BodyHash::of(&text.content));
-                    facts.objection = Some(Objection::Overwrites(hash));
-                    texts.push(text);
-                }
-                None => facts.objection = self.objection(call, &mut facts.problems),
-            },
-            (Kind::Prompt(prompt), _) => texts = self.inspect_prompt(prompt, facts),
             (Kind::Instructions { path, .. }, _) => {
-                let mut loader = Loader::new(self.agent);
-                loader.add_instructions(resolve(self.cwd, path));
-                texts = self.inspect_files(loader, facts);
+                loader.add_instructions(resolve(self.cwd, path))
             }
             (Kind::Report(report), _) => {
-                let text = self.text(Cow::Borrowed(&report.text), None);
-                facts.report = Some(BodyHash::of(&text.content));
-                facts.flagged.extend(self.flag(&text, || REPORT.to_owned()));
-                texts.push(text);
+                facts.report = Some(BodyHash::of(&report.text));
+                let name = if report.is_message {
+                    Name::Message
+                } else {
+                    Name::Report
+                };
+                found
+                    .texts
+                    .push(self.loose_text(Cow::Borrowed(&report.text), name));
             }
         }
+        facts.has_media |= loader.has_media;
+        found
+            .texts
+            .extend(loader.files.into_iter().map(|(path, content)| {
+                let name = if skills.contains(&path) {
+                    Name::Skill
+                } else {
+                    Name::File
+                };
+                self.file_text(path, content, name)
+            }));
+        found.texts.sort_by_key(|text| text.severity().is_none());
+        facts.flagged = found
+            .texts
+            .iter()
+            .map_while(|text| self.flag(text))
+            .collect();
+        found.texts.extend(overwritten);
         facts.problems.extend(self.scanner.problems());
-        texts
+        found
     }
 
-    fn unread(&self, kind: &Kind<'_>, cause: String) -> Flagged {
-        let source = match kind {
-            Kind::AfterTool(call, _) => policy::name_tool(call, self.cwd),
-            Kind::BeforeTool(_) => "a tool call".to_owned(),
-            Kind::Report(_) => REPORT.to_owned(),
-            _ => "what the agent adds to the prompt".to_owned(),
+    fn unread(&self, fault: Unread) -> Option<Text<'a>> {
+        let (name, content) = match &self.event.kind {
+            Kind::AfterTool(_, output) if fault.is_whole => (Name::Output, &*output.text),
+            Kind::AfterTool(..) => (Name::Output, ""),
+            Kind::BeforeTool(_) => (Name::Call, ""),
+            Kind::Report(_) => (Name::Report, ""),
+            _ => (Name::Attached, ""),
         };
-        Flagged {
-            is_output: matches!(kind, Kind::AfterTool(..)),
-            ..Flagged::unread(source, cause)
-        }
-    }
-
-    fn inspect_output(
-        &self,
-        call: &ToolCall<'_>,
-        output: &'a Output<'a>,
-        facts: &mut Facts<'_>,
-    ) -> Vec<Text<'a>> {
-        let (file, url) = match call.action {
-            Action::Read { path } if !path.is_empty() => (Some(resolve(self.cwd, path)), None),
-            Action::Fetch { url } => (None, Some(url)),
-            _ => (None, None),
-        };
-        let mut loader = Loader::new(self.agent);
-        if let Action::Read { path } | Action::Write { path, .. } = call.action {
-            loader.add_nested(&resolve(self.cwd, path), self.cwd);
-        }
-        let name = file.as_deref().and_then(Path::to_str).or(url);
-        let report = self.scan(
-            &output.text,
+        let is_allowed =
+            !content.is_empty() && self.ledger.allows(ledger::unscanned_fingerprint(content));
+        (!is_allowed).then(|| Text {
             name,
-            file.as_deref().or(output.saved_to.map(Path::new)),
-        );
-        let text = Text {
-            content: Cow::Borrowed(&output.text),
-            file,
-            skipped_lines: output.skipped_lines,
-            report,
-            is_unread: false,
-        };
-        let mut texts = Vec::new();
-        if let Some(flagged) = self.flag(&text, || policy::name_tool(call, self.cwd)) {
-            facts.flagged.push(Flagged {
-                is_output: true,
-                ..flagged
-            });
-            texts.push(text);
-        }
-        facts.has_media = output.has_media;
-        if self.settings.fence_output && facts.can.fence {
-            self.fence(call, &output.text, facts);
-        }
-        texts.extend(self.inspect_files(loader, facts));
-        texts
+            content: content.into(),
+            unread: Some(fault.cause),
+            ..Text::default()
+        })
     }
 
     /// The policy uses a subagent's fence only if the subagent read untrusted text.
-    fn fence(&self, call: &ToolCall<'_>, text: &str, facts: &mut Facts<'_>) {
-        if !text.is_empty()
-            && (call.action.is_external() || matches!(call.action, Action::Subagent { .. }))
-        {
-            let source = policy::name_tool(call, self.cwd);
-            match boundary::fence(Body::new(text, &source, Label::External)) {
+    fn describe_output(&self, call: &ToolCall<'_>, output: &Output<'_>, facts: &mut Facts<'_>) {
+        facts.has_media = output.has_media;
+        let is_foreign =
+            call.action.is_external() || matches!(call.action, Action::Subagent { .. });
+        if self.settings.fence_output && facts.can.fence && is_foreign && !output.text.is_empty() {
+            let source = Source::brief_output(call, self.cwd);
+            match boundary::fence(Body::new(&*output.text, &source, Label::External)) {
                 Ok(packet) => facts.fenced = Some(packet.text().to_owned()),
                 Err(error) => facts
                     .problems
@@ -181,15 +193,8 @@ impl<'a> Hook<'a> {
         }
     }
 
-    /// The files that every agent of the session starts with.
-    fn standing_instructions(&self) -> Loader<'a> {
-        let mut loader = Loader::new(self.agent);
+    fn inspect_prompt(&self, prompt: &'a Prompt<'a>, loader: &mut Loader<'_>) -> Inspection<'a> {
         loader.add_standing(self.roots, self.event.transcript);
-        loader
-    }
-
-    fn inspect_prompt(&self, prompt: &'a Prompt<'a>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
-        let mut loader = self.standing_instructions();
         let first_named = loader.files.len();
         for name in &prompt.mentions {
             loader.add_mention(&resolve(self.cwd, name), self.cwd);
@@ -201,92 +206,106 @@ impl<'a> Hook<'a> {
             .fold(prompt.attached.to_owned(), |rest, text| {
                 rest.replacen(text, "", 1)
             });
-        let mut texts = self.inspect_files(loader, facts);
-        let attached = self.text(attached.into(), None);
-        if let Some(flagged) =
-            self.flag(&attached, || "the files attached to the prompt".to_owned())
-        {
-            facts.flagged.push(flagged);
-            texts.push(attached);
+        let split = super::prompt::split(prompt.typed, self.settings.unattended);
+        let texts = [(split.quoted, Name::Quoted), (attached, Name::Attached)].into_iter();
+        let texts = texts.filter(|(text, _)| !text.is_empty());
+        Inspection {
+            texts: texts
+                .map(|(text, name)| self.loose_text(text.into(), name))
+                .collect(),
+            typed: split.typed,
+            analysis: Analysis::default(),
         }
-        texts
     }
 
-    fn inspect_files(&self, loader: Loader<'_>, facts: &mut Facts<'_>) -> Vec<Text<'a>> {
-        facts.has_media |= loader.has_media;
-        let inspect = |(path, content): (PathBuf, io::Result<String>)| {
-            let source = || policy::name_file(&path, self.cwd);
-            let cause = content
-                .as_ref()
-                .err()
-                .map(|error| format!("it could not be read: {error}"));
-            let text = Text {
-                is_unread: cause.is_some(),
-                ..self.text(content.unwrap_or_default().into(), Some(path.clone()))
-            };
-            facts.flagged.push(match cause {
-                None => self.flag(&text, source)?,
-                Some(cause) => Flagged {
-                    is_users_own: is_users_own(self.agent, &path),
-                    ..Flagged::unread(source(), cause)
-                },
-            });
-            Some(text)
-        };
-        loader.files.into_iter().filter_map(inspect).collect()
-    }
-
-    pub(super) fn text(&self, content: Cow<'a, str>, file: Option<PathBuf>) -> Text<'a> {
-        let report = self.scan(
-            &content,
-            file.as_deref().and_then(Path::to_str),
-            file.as_deref(),
-        );
+    pub(super) fn file_text(
+        &self,
+        path: PathBuf,
+        content: io::Result<String>,
+        name: Name,
+    ) -> Text<'a> {
+        let unread = content
+            .as_ref()
+            .err()
+            .map(|error| format!("it could not be read: {error}"));
+        let content = content.unwrap_or_default();
+        let origin = path
+            .to_str()
+            .map_or(detect::Source::Unknown, detect::Source::File);
         Text {
-            content,
-            file,
-            report,
+            name,
+            report: self.scan(&content, path.to_str(), origin, Some(&path)),
+            content: content.into(),
+            file: Some(path),
+            unread,
             ..Text::default()
         }
     }
 
-    /// Leaves out what the user has allowed.
-    /// `name` is a path or a URL, and `whole` is a file of which `text` may be a part.
-    fn scan(&self, text: &str, name: Option<&str>, whole: Option<&Path>) -> Report {
-        let mut report = self
-            .ledger
-            .scan_as_read(text, whole, |view| self.scanner.scan(view, name));
-
-        report
-            .findings
-            .retain(|finding| !self.ledger.allows(finding.fingerprint));
-        report
-            .incomplete
-            .take_if(|_| self.ledger.allows(ledger::unscanned_fingerprint(text)));
-        report
+    fn loose_text(&self, content: Cow<'a, str>, name: Name) -> Text<'a> {
+        let origin = match name {
+            Name::Quoted | Name::Message => detect::Source::Outside,
+            _ => detect::Source::Unknown,
+        };
+        Text {
+            name,
+            report: self.scan(&content, None, origin, None),
+            content,
+            ..Text::default()
+        }
     }
 
-    fn flag(&self, text: &Text<'_>, source: impl FnOnce() -> String) -> Option<Flagged> {
-        if text.report.is_clean() {
-            return None;
+    pub(super) fn source(&self, text: &Text<'_>) -> Source {
+        match (text.name, &text.file, &self.event.kind) {
+            (Name::Output, _, Kind::AfterTool(call, _)) => Source::output(call, self.cwd),
+            (_, Some(file), _) if file.ends_with(".git") => {
+                Source::fixed("the recent commit messages")
+            }
+            (_, Some(file), _) => Source::file(file, self.cwd),
+            (Name::Call, ..) => Source::fixed("a tool call"),
+            (Name::Quoted, ..) if self.settings.unattended => {
+                Source::fixed("the prompt of this unattended run")
+            }
+            (Name::Quoted, ..) => Source::fixed("the text that the prompt quotes"),
+            (Name::Report, ..) => Source::fixed("a background task's report"),
+            (Name::Message, ..) => Source::fixed("another agent's message"),
+            _ => Source::fixed("the files attached to the prompt"),
         }
+    }
+
+    fn flag(&self, text: &Text<'_>) -> Option<Flagged> {
+        let severity = text.severity()?;
         let mut lines = LineCounter::new(&text.content);
         let hits = text.report.findings.iter().map(|finding| Hit {
             rule: scanner::model_safe_name(&finding.rule),
+            summary: scanner::model_safe_summary(&finding.rule),
             severity: finding.severity,
             line: text.skipped_lines + lines.line_at(finding.span.start),
             fingerprint: finding.fingerprint,
         });
+        let hash = (!text.content.is_empty()).then(|| BodyHash::of(&text.content));
+        let identity = match (&text.file, &self.event.kind) {
+            (Some(file), _) => file.to_string_lossy().into_owned(),
+            (_, Kind::AfterTool(call, _)) => call.identity(),
+            _ => format!("{hash:?}"),
+        };
+        let is_own = |file: &PathBuf| is_users_own(self.agent, file);
         Some(Flagged {
-            source: source(),
-            hash: Some(BodyHash::of(&text.content)),
+            source: self.source(text),
+            identity,
+            role: match text.name {
+                Name::Output => Role::Output,
+                Name::Quoted => Role::Prompt,
+                _ => Role::Loaded,
+            },
+            // Whoever published a skill wrote it, wherever it is installed.
+            is_users_own: text.name != Name::Skill && text.file.as_ref().is_some_and(is_own),
+            is_told: matches!(&self.event.kind, Kind::AfterTool(call, _) if matches!(call.action, Action::Mcp { .. }))
+                && mcp::was_warned_of(&text.content, severity),
+            hash,
             hits: hits.collect(),
-            is_output: false,
-            unscanned: text.report.incomplete.map(|limit| limit.to_string()),
-            is_users_own: text
-                .file
-                .as_ref()
-                .is_some_and(|file| is_users_own(self.agent, file)),
+            unscanned: (text.unread.clone())
+                .or(text.report.incomplete.map(|limit| limit.to_string())),
         })
     }
 }

@@ -2,10 +2,14 @@
 //!
 //! All of the hook's I/O is here. Whatever fails on the way, the answer never looks clean.
 
+mod call;
 mod inspect;
 mod instructions;
-mod objection;
+mod memory;
+mod news;
+mod prompt;
 mod record;
+mod scanning;
 mod stdin;
 
 use std::ffi::OsString;
@@ -16,19 +20,26 @@ use std::path::{Path, PathBuf};
 use crate::agent::{self, Agent};
 use crate::config::{self, Settings};
 use crate::event::{Document, Event, Fault, Json, Kind, Report, Response};
-use crate::policy::{self, Decision, Facts, Failure, Memory};
+use crate::policy::{Facts, Failure};
 use crate::scanner::ConfiguredScanner;
-use crate::state::ledger::Ledger;
+use crate::state::ledger::{Context, Ledger};
 use crate::state::session::Session;
 use crate::taint::Taint;
 use inspect::Unread;
 
-const NO_MEMORY: &str = "This session's state cannot be saved, so messages and stops will repeat, and a halt will not hold";
-const STUCK: &str = "This session's state cannot be saved, so its halt cannot end. Fix that, or start a new session";
+const TAINT_LOST: &str = "The taint record of what this session has read is incomplete, so a value of unknown origin now counts as outside text";
 const CRASHED: &str = "fencepost crashed, which is a bug";
 
 /// Answers the event on stdin. `problems` are faults of the command line, for the user.
-pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
+///
+/// `is_implied` where no argument asks for the hook. Then an empty stdin is no event, and the result is false.
+pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>, is_implied: bool) -> bool {
+    // Past a limit on the size of files, a write should fail and not kill the hook before it replies.
+    #[cfg(unix)]
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
     // A panic's message can quote scanned text, and some agents pass stderr on.
     panic::set_hook(Box::new(|panic| {
         let place = panic
@@ -38,6 +49,9 @@ pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
         let _ = writeln!(io::stderr(), "{CRASHED}, at {place}");
     }));
     let (bytes, read_fault) = stdin::read();
+    if is_implied && bytes.trim_ascii().is_empty() {
+        return false;
+    }
     let document = Document::parse(bytes);
     let fault = match (read_fault, document.fault) {
         // A writer that stalls after a whole payload has only left stdin open.
@@ -61,6 +75,7 @@ pub fn run(flag: Option<&'static dyn Agent>, problems: Vec<String>) {
         // With stdout closed there is nobody left to tell.
         let _ = writeln!(io::stdout(), "{reply}");
     }
+    true
 }
 
 /// After a panic, answers again as for a payload that could not be read, which scans nothing.
@@ -97,20 +112,22 @@ fn answer(
     problems.extend(config_problems.iter().map(ToString::to_string));
 
     let session = event.session.map(Session::named);
-    let directory = session
-        .iter()
-        .flatten()
-        .map(|session| session.directory.clone())
-        .next();
+    let usable = session.as_ref().and_then(|session| session.as_ref().ok());
+    let saved_state = usable.and_then(|session| session.state().ok().flatten());
     let hook = Hook {
         agent,
         event: &event,
         cwd: &cwd,
         roots: &roots,
         scanner: ConfiguredScanner::new(&settings),
-        ledger: Ledger::default(),
-        taint: directory.map(|directory| Taint::new(directory, settings.taint)),
-        session,
+        ledger: Ledger::new(Context {
+            agent: agent.name().to_owned(),
+            session: event.session.unwrap_or_default().to_owned(),
+            project: own.first().unwrap_or(&&*cwd).to_path_buf(),
+        }),
+        taint: Taint::new(usable, saved_state.is_some(), &settings, &cwd, &roots),
+        session: session.as_ref(),
+        saved_state,
         settings: &settings,
     };
     agent.render(payload, &event, &hook.respond(payload, fault, problems))
@@ -132,29 +149,46 @@ struct Hook<'a> {
     scanner: ConfiguredScanner,
     ledger: Ledger,
     /// `None` for a payload that names no session.
-    session: Option<io::Result<Session>>,
-    taint: Option<Taint>,
+    session: Option<&'a io::Result<Session>>,
+    /// `None` at the session's first event.
+    saved_state: Option<Vec<u8>>,
+    taint: Taint<'a>,
 }
 
 impl Hook<'_> {
     fn session(&self) -> Option<&Session> {
-        self.session.as_ref()?.as_ref().ok()
+        self.session?.as_ref().ok()
+    }
+
+    fn project(&self) -> &Path {
+        self.roots.first().unwrap_or(&self.cwd)
     }
 
     fn respond(&self, payload: Json<'_>, fault: Option<Unread>, problems: Vec<String>) -> Response {
+        if let (Some(session), None) = (self.session(), &self.saved_state) {
+            // The state is saved next, and a failure there is reported.
+            self.begin(session)
+                .unwrap_or_else(|_| session.mark_faulty());
+        }
         let can = self.agent.abilities(payload, self.event);
         let mut facts = Facts::new(payload, self.event, self.settings, can);
         facts.registration = self.registration();
         facts.problems = problems;
-        let texts = self.inspect(fault, &mut facts);
         let mut failures = Vec::new();
+        self.take_news(&mut facts, &mut failures);
+        let found = self.inspect(fault, &mut facts);
         let mut decision = self.decide(&mut facts, &mut failures);
-        self.record(&decision, &facts, &texts, &mut failures);
+        self.record(&decision, &found, &mut failures);
+        failures.extend(
+            self.taint
+                .failure()
+                .map(|cause| Failure::new(TAINT_LOST, cause)),
+        );
         for failure in failures {
             let waiting = failure.report(&mut decision.response, facts.can);
             if let Some((message, session)) = waiting.zip(self.session()) {
                 // If this fails too, no way to the user is left.
-                let _ = session.update(|memory| memory.keep_for_user(message));
+                let _ = self.update(session, |memory| memory.keep_for_user(message));
             }
         }
         decision.response
@@ -163,33 +197,6 @@ impl Hook<'_> {
     /// An agent runs identical entries once, so two that both run differ in one of these.
     fn registration(&self) -> (Option<OsString>, Option<OsString>) {
         (std::env::args_os().next(), self.agent.plugin())
-    }
-
-    /// Most events change nothing, so the first try takes no lock and writes no file.
-    fn decide(&self, facts: &mut Facts<'_>, failures: &mut Vec<Failure>) -> Decision {
-        let state = self.session().and_then(|session| session.state().ok());
-        let state = state.unwrap_or_default();
-        let mut memory = Memory::new(state.clone(), &[]);
-        let decision = policy::decide(facts, &mut memory);
-        if memory.state == state && memory.newly_said.is_empty() {
-            return decision;
-        }
-        let error = match &self.session {
-            Some(Ok(session)) => match session.update(|memory| policy::decide(facts, memory)) {
-                Ok(decision) => return decision,
-                Err(error) => Some(format!("{}: {error}", session.directory.display())),
-            },
-            Some(Err(error)) => Some(error.to_string()),
-            None => None,
-        };
-        let consequence = if state.latch.is_some() {
-            STUCK
-        } else {
-            NO_MEMORY
-        };
-        failures.extend(error.map(|detail| Failure::new(consequence, detail)));
-        facts.can.latch = false;
-        policy::decide(facts, &mut Memory::new(state, &[]))
     }
 }
 

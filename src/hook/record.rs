@@ -3,30 +3,42 @@
 use std::io;
 
 use super::Hook;
-use super::inspect::{REPORT, Text};
+use super::inspect::{Inspection, Name, Text};
 use super::instructions::resolve;
 use crate::boundary::BodyHash;
-use crate::event::{Action, Kind, Output, Verdict};
-use crate::policy::{self, Decision, Facts, Failure};
-use crate::state::ledger::{self, Record, Source, withheld};
+use crate::event::{Action, Kind, Verdict};
+use crate::policy::{Answer, CallRecord, Decision, Failure, Outcome};
+use crate::source::Source;
+use crate::state::ledger::{self, FlaggedText, RiskyCall, withheld};
 use crate::state::session;
-use crate::taint::Taint;
+use crate::taint::Reading;
 
 const UNGUARDED: &str = "The file is not guarded against being overwritten";
-const NO_TAINT: &str = "Taint could not be recorded, so later calls may go unquestioned";
+pub const NO_TAINT: &str =
+    "What this session reads could not be noted, so there may be more questions, or fewer";
 
 impl Hook<'_> {
     pub(super) fn record(
         &self,
         decision: &Decision,
-        facts: &Facts<'_>,
-        texts: &[Text<'_>],
+        found: &Inspection<'_>,
         failures: &mut Vec<Failure>,
     ) {
-        let mut records = decision.records.iter();
-        if let Err(error) =
-            records.try_for_each(|&(index, action)| self.add_to_ledger(texts.get(index), action))
-        {
+        if let Some(session) = self.session().filter(|_| decision.is_blocked) {
+            session
+                .mark_blocked()
+                .unwrap_or_else(|_| session.mark_faulty());
+        }
+        let texts = decision
+            .texts
+            .iter()
+            .filter_map(|&(index, outcome)| Some((found.texts.get(index)?, outcome)));
+        let texts = texts.map(|(text, outcome)| self.record_text(text, outcome));
+        let calls = decision
+            .calls
+            .iter()
+            .map(|(call, answer)| self.record_call(call, *answer));
+        if let Err(error) = texts.chain(calls).collect::<Result<(), _>>() {
             let consequence = format!("The evidence was not kept, because {}", error.cause());
             failures.push(Failure::new(&consequence, error));
         }
@@ -37,12 +49,7 @@ impl Hook<'_> {
         {
             failures.push(Failure::new(UNGUARDED, error));
         }
-        if let Some(taint) = &self.taint
-            && let Err(error) = self.add_to_taint(taint, decision, facts, texts)
-        {
-            failures.push(Failure::new(NO_TAINT, error));
-        }
-        if let (Some(Err(error)), Kind::Prompt(_)) = (&self.session, &self.event.kind) {
+        if let Err(error) = self.note(decision, found) {
             failures.push(Failure::new(NO_TAINT, error));
         }
         if let Kind::SessionStart = self.event.kind {
@@ -53,12 +60,7 @@ impl Hook<'_> {
         }
     }
 
-    /// Without a text, the record only says that something went unscanned.
-    fn add_to_ledger(
-        &self,
-        text: Option<&Text<'_>>,
-        action: ledger::Action,
-    ) -> Result<(), ledger::Error> {
+    fn record_text(&self, text: &Text<'_>, outcome: Outcome) -> Result<(), ledger::Error> {
         let (tool, origin) = match &self.event.kind {
             Kind::AfterTool(call, _) | Kind::BeforeTool(call) => match call.action {
                 Action::Fetch { url: origin }
@@ -70,74 +72,76 @@ impl Hook<'_> {
             Kind::Report(report) => ("report", report.author.unwrap_or_default()),
             _ => ("prompt", ""),
         };
-        let unread = Text {
-            is_unread: true,
-            ..Text::default()
-        };
-        let text = text.unwrap_or(&unread);
-        let unscanned = text.is_unread || text.report.incomplete.is_some();
+        let unscanned = text.unread.is_some() || text.report.incomplete.is_some();
         let file = text.file.as_ref().map(|file| file.to_string_lossy());
-        let record = Record {
-            session: self.event.session.unwrap_or_default(),
+        let record = FlaggedText {
             tool,
-            source: file.as_deref().map_or(Source::Other(origin), Source::File),
+            source: (file.as_deref()).map_or(ledger::Source::Other(origin), ledger::Source::File),
             text: &text.content,
             first_line: text.skipped_lines + 1,
             findings: &text.report.findings,
             unscanned,
-            action: match action {
+            action: match outcome {
+                Outcome::Warned => ledger::Action::Warned,
                 // There is no body to keep.
-                ledger::Action::Withheld if unscanned && text.content.is_empty() => {
+                Outcome::Withheld if unscanned && text.content.is_empty() => {
                     ledger::Action::Stopped
                 }
-                action => action,
+                Outcome::Withheld => ledger::Action::Withheld,
+                Outcome::Stopped => ledger::Action::Stopped,
             },
         };
-        self.ledger.record(&record, self.settings.retention_days)
+        self.ledger
+            .record_text(&record, self.settings.retention_days)
     }
 
-    fn add_to_taint(
-        &self,
-        taint: &Taint,
-        decision: &Decision,
-        facts: &Facts<'_>,
-        texts: &[Text<'_>],
-    ) -> io::Result<()> {
-        let verdict = &decision.response.verdict;
-        let is_withheld = matches!(verdict, Verdict::Withhold(_));
-        match &self.event.kind {
-            Kind::BeforeTool(call) if decision.is_approved => taint.approve(call, self.cwd)?,
-            Kind::AfterTool(call, output) => {
-                let withheld = Output {
-                    saved_to: output.saved_to,
-                    ..Output::default()
-                };
-                let output = if is_withheld { &withheld } else { output };
-                let is_flagged = facts.output().is_some() || decision.inherits_flag;
-                let source = || policy::name_tool(call, self.cwd);
-                taint.after_call(call, self.cwd, output, is_flagged, &source)?;
-            }
-            _ if *verdict != Verdict::Pass => return Ok(()),
-            Kind::Prompt(prompt) => taint.user_said(prompt.typed)?,
-            Kind::Report(report) if decision.inherits_flag => {
-                taint.flagged_text(&report.text, REPORT)?
-            }
-            _ => {}
+    fn record_call(&self, call: &CallRecord, answer: Answer) -> Result<(), ledger::Error> {
+        let names = call.flow.map(|(risk, origin)| (risk.name(), origin.name()));
+        let (effect, origin) = names.unwrap_or(("loosen-guard", "any"));
+        self.ledger.record_call(&RiskyCall {
+            tool: &call.tool,
+            id: &call.id,
+            effect,
+            origin,
+            target: &call.target,
+            answer: match answer {
+                Answer::Asked => ledger::Answer::Asked,
+                Answer::Approved => ledger::Answer::Approved,
+                Answer::Refused => ledger::Answer::Refused,
+                Answer::Warned => ledger::Answer::Warned,
+            },
+        })
+    }
+
+    /// Text that was withheld counts too, since the user may well show it to the model.
+    fn note(&self, decision: &Decision, found: &Inspection<'_>) -> io::Result<()> {
+        if !found.typed.trim().is_empty() && decision.response.verdict == Verdict::Pass {
+            self.taint.note_typed(&found.typed)?;
         }
-        for (flagged, text) in facts.flagged.iter().zip(texts) {
-            if flagged.is_users_own || (flagged.is_output && is_withheld) {
-                continue;
-            }
-            // The model reads an address in base64 as easily as a plain one.
-            let decoded = text
-                .report
-                .findings
-                .iter()
-                .filter_map(|finding| finding.decoded.as_deref());
-            let content = (!flagged.is_output).then_some(&*text.content);
-            let parts: Vec<_> = content.into_iter().chain(decoded).collect();
-            if !parts.is_empty() {
-                taint.flagged_text(&parts.join("\n"), &flagged.source)?;
+        for text in &found.texts {
+            let is_report = matches!(text.name, Name::Output | Name::Report | Name::Message);
+            let source = || self.source(text);
+            let brief = || match (text.name, &self.event.kind) {
+                (Name::Output, Kind::AfterTool(call, _)) => Source::brief_output(call, self.cwd),
+                _ => source().brief,
+            };
+            let reading = Reading {
+                text: &text.content,
+                report: &text.report,
+                severity: text
+                    .severity()
+                    .max(decision.inherited.filter(|_| is_report)),
+                file: text.file.as_deref(),
+                brief: &brief,
+                source: &source,
+            };
+            match (text.name, &self.event.kind) {
+                (_, Kind::BeforeTool(_)) => {}
+                (Name::Output, Kind::AfterTool(call, output)) => {
+                    (self.taint).note_call(call, output, &found.analysis, &reading)?
+                }
+                (Name::Quoted | Name::Message, _) => self.taint.note_outside(&reading)?,
+                (name, _) => self.taint.note_local(&reading, name == Name::Skill)?,
             }
         }
         Ok(())

@@ -1,82 +1,178 @@
-//! What to do about a call that is about to run.
+//! Carrying out a ruling on a call, and following each question to its answer.
 
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use super::{Objection, Policy, words};
+use super::decide::{Action, Call, Ruling};
+use super::delivery::Message;
+use super::warnings::Occasion;
+use super::{Concern, Objection, Outcome, Policy, messages};
 use crate::boundary::BodyHash;
-use crate::config::TaintMode;
-use crate::event::{Action, ToolCall, Verdict};
-use crate::state::ledger::Action::Stopped;
+use crate::detect::Severity;
+use crate::event::{Kind, ToolCall, Verdict};
+use crate::mask;
+use crate::taint::{Origin, Risk};
 
-impl Policy<'_> {
-    pub(super) fn before_tool(&mut self, call: &ToolCall<'_>) {
+/// A question shows this many concerns. Approving it settles no others.
+const MAX_CONCERNS: usize = 5;
+
+/// A risky call, as the ledger keeps it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct CallRecord {
+    pub tool: String,
+    pub id: String,
+    /// `None` for a call that would loosen the guard.
+    pub flow: Option<(Risk, Origin)>,
+    pub target: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Asked,
+    Approved,
+    Refused,
+    Warned,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    agent: String,
+    record: CallRecord,
+    approvals: Vec<u64>,
+}
+
+impl<'a> Policy<'a> {
+    /// What speaks against the call and is not approved yet, the gravest first.
+    fn concerns(&self) -> Vec<&'a Concern> {
+        let Some(Objection::Concerns(concerns)) = &self.facts.objection else {
+            return Vec::new();
+        };
+        let approvals = &self.memory.state.approvals;
+        let is_open =
+            |concern: &&Concern| concern.approval().is_none_or(|id| !approvals.contains(&id));
+        concerns.iter().filter(is_open).collect()
+    }
+
+    pub(super) fn weigh(&self, call: &ToolCall<'_>) -> Call {
+        let concerns = self.concerns();
+        match &self.facts.objection {
+            _ if !self.facts.flagged.is_empty() => Call::Unread,
+            Some(Objection::Overwrites(_)) => Call::Overwrites,
+            _ if concerns.is_empty() || self.is_approved(call) => Call::Ordinary,
+            _ if concerns.iter().any(|concern| concern.asks()) => Call::DeservesQuestion,
+            _ => Call::DeservesWarning,
+        }
+    }
+
+    fn is_approved(&self, call: &ToolCall<'_>) -> bool {
+        let approved = &self.memory.state.approved_calls;
+        !approved.is_empty() && approved.contains(&approval_code(call))
+    }
+
+    pub(super) fn call(&mut self, call: &ToolCall<'_>, ruling: Ruling) {
         let facts = self.facts;
-        if let Some(reason) = self
-            .memory
-            .state
-            .latch
-            .as_deref()
-            .filter(|_| facts.can.deny)
-        {
-            self.decision.response.verdict = Verdict::Deny(words::latched(reason));
-            return self.hold_latch();
+        let halt = self.memory.state.breaker.reason();
+        let refusal = match (ruling.action, facts.flagged.first(), &facts.objection) {
+            (Action::Hold, ..) => {
+                let unshown = halt.filter(|_| !ruling.halts).map(String::as_str);
+                return self.decision.response.verdict =
+                    Verdict::Deny(messages::call_held(unshown));
+            }
+            (Action::Refuse, Some(text), _) => messages::unchecked(text),
+            (Action::Refuse, _, Some(Objection::Overwrites(hash))) => messages::overwrites(*hash),
+            (_, Some(_), _) => return self.warn(Occasion::Warning),
+            _ => return self.risky_call(call, ruling.action),
+        };
+        if self.record_block(Outcome::Stopped) {
+            (self.for_user).push(Message::new(Severity::High, refusal.clone()));
         }
-        if let Some(text) = facts.flagged.first() {
-            // The call itself could not be read, and padding must not get one past the checks.
-            if facts.settings.injection_blocking && facts.can.deny {
-                return self.deny(words::unchecked(text));
+        self.decision.response.verdict = Verdict::Deny(refusal);
+    }
+
+    fn risky_call(&mut self, call: &ToolCall<'_>, action: Action) {
+        let all = self.concerns();
+        let shown = &all[..all.len().min(MAX_CONCERNS)];
+        let Some(first) = shown.first() else { return };
+        let question = Question {
+            agent: self.agent().to_owned(),
+            record: CallRecord {
+                tool: call.name.to_owned(),
+                id: call.id.unwrap_or_default().to_owned(),
+                flow: match first {
+                    Concern::Flow(flow) => Some((flow.risk, flow.origin)),
+                    Concern::Tampering(_) => None,
+                },
+                target: mask::source(&first.target()),
+            },
+            approvals: shown.iter().filter_map(|it| it.approval()).collect(),
+        };
+        let (record, has_more) = (question.record.clone(), all.len() > shown.len());
+        let sentence = messages::question(shown, has_more);
+        let is_new = match action {
+            Action::WarnOfCall => self.memory.first_time(&["call", self.agent(), &sentence]),
+            _ => !self.is_echo(),
+        };
+        let (verdict, for_user, answer) = match action {
+            Action::Ask => {
+                let questions = &mut self.memory.state.open_questions;
+                questions.insert(call_key(call), question);
+                (Verdict::Ask(sentence), None, Answer::Asked)
             }
-            return self.warn();
-        }
-        match &facts.objection {
-            Some(Objection::Overwrites(hash)) if facts.can.deny => {
-                self.deny(words::overwrites(*hash))
+            Action::Refuse => {
+                let reason = messages::refused_unattended(shown);
+                let told = format!("{sentence} Nobody is there to ask, so it was refused.");
+                (Verdict::Deny(reason), Some(told), Answer::Refused)
             }
-            Some(Objection::Tampers(effect)) => {
-                let question = words::tampers(effect);
-                self.ask(call, &question, &question);
+            Action::RefuseUntilApproved => {
+                let code = approval_code(call);
+                let told =
+                    format!("{sentence} It was denied. To let it run, reply: {APPROVE} {code}");
+                let reason = messages::needs_approval(shown, &code);
+                self.decision.is_blocked = true;
+                (Verdict::Deny(reason), Some(told), Answer::Refused)
             }
-            Some(Objection::Tainted { question, warning })
-                if facts.settings.taint == TaintMode::Ask =>
-            {
-                self.ask(call, question, warning);
+            Action::WarnOfCall => {
+                let warning = Message::lesser(messages::call_warning(shown));
+                self.for_model.extend(is_new.then_some(warning));
+                let told = format!("{sentence} fencepost did not stop it.");
+                (Verdict::Pass, Some(told), Answer::Warned)
             }
-            Some(Objection::Tainted { question, warning }) => self.advise(question, warning),
-            Some(Objection::Unchecked) => {
-                self.ask(call, words::TAINT_UNCHECKED, words::TAINT_UNCHECKED)
+            _ => {
+                self.memory.state.approvals.extend(question.approvals);
+                (Verdict::Pass, None, Answer::Approved)
             }
-            Some(Objection::Overwrites(_)) | None => {}
+        };
+        self.decision.response.verdict = verdict;
+        if is_new {
+            let is_repeat = self.facts.is_repeated_question && answer != Answer::Approved;
+            let advice = messages::how_to_end(first).filter(|_| is_repeat);
+            let told = advice.into_iter().chain(for_user);
+            self.for_user
+                .extend(told.map(|text| Message::new(Severity::High, text)));
+            self.decision.calls.push((record, answer));
         }
     }
 
-    fn deny(&mut self, reason: String) {
-        if self.record_block(Stopped) {
-            self.for_user.push(reason.clone());
-        }
-        self.decision.response.verdict = Verdict::Deny(reason);
-    }
-
-    /// Where the agent cannot ask, a denial stands in, and the user answers in their next prompt.
-    fn ask(&mut self, call: &ToolCall<'_>, question: &str, warning: &str) {
-        let (can, code) = (self.facts.can, approval_code(call));
-        if can.ask {
-            self.decision.response.verdict = Verdict::Ask(question.to_owned());
-        } else if self.memory.state.approved.contains(&code) {
-            self.decision.is_approved = true;
-        } else if can.deny && can.latch {
-            self.decision.response.verdict = Verdict::Deny(words::needs_approval(question, &code));
-            self.for_user.push(format!(
-                "{question} It was denied. To let it run, reply: {APPROVE} {code}"
-            ));
-        } else {
-            self.advise(question, warning);
-        }
-    }
-
-    fn advise(&mut self, question: &str, warning: &str) {
-        if self.memory.first_time(&["call", self.agent(), question]) {
-            self.for_user.push(question.to_owned());
-            self.for_model.push(warning.to_owned());
+    /// No event carries the user's answer. A call that ran was approved, and one that had not by
+    /// the end of its turn was refused.
+    pub(super) fn settle_questions(&mut self) {
+        let (agent, state) = (self.agent(), &mut self.memory.state);
+        match &self.facts.event.kind {
+            _ if state.open_questions.is_empty() => {}
+            Kind::AfterTool(call, _) => {
+                if let Some(question) = state.open_questions.remove(&call_key(call)) {
+                    state.approvals.extend(question.approvals);
+                    self.decision
+                        .calls
+                        .push((question.record, Answer::Approved));
+                }
+            }
+            Kind::AfterBatch | Kind::Prompt(_) => state.open_questions.retain(|_, question| {
+                let is_over = question.agent == agent;
+                let refusal = is_over.then(|| (question.record.clone(), Answer::Refused));
+                self.decision.calls.extend(refusal);
+                !is_over
+            }),
+            _ => {}
         }
     }
 }
@@ -102,12 +198,12 @@ pub fn approvals(prompt: &str) -> Vec<String> {
         .collect()
 }
 
+/// The same before and after one call.
+fn call_key(call: &ToolCall<'_>) -> String {
+    call.id.map_or_else(|| approval_code(call), str::to_owned)
+}
+
 /// Names one exact call, so that an approval covers no other.
 fn approval_code(call: &ToolCall<'_>) -> String {
-    let input = match call.action {
-        // The model words its description of a command anew each time.
-        Action::Shell { command } | Action::PowerShell { command } => command.to_owned(),
-        _ => Value::from(call.input).to_string(),
-    };
-    BodyHash::of(&format!("{}\0{input}", call.name)).short()
+    BodyHash::of(&call.identity()).short()
 }

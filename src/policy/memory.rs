@@ -5,41 +5,45 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::words;
+use super::calls::Question;
+use super::decide::Breaker;
+use super::delivery::{Message, Queue};
+use super::messages::DAMAGED;
 use crate::detect::Severity;
 
-/// The most messages, grave or lesser, that wait for one reader. The ledger still has every finding.
-const MAX_WAITING: usize = 20;
-pub const DAMAGED: &str = "fencepost's record of this session is damaged.";
+const VERSION: u32 = 2;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// Why the session is halted. It holds until the user speaks.
-    pub latch: Option<String>,
-    /// No reply has shown that halt to the user yet, so a prompt is no answer to it.
-    pub is_latch_unseen: bool,
-    pub was_blocked: bool,
+    /// A new or damaged state has none, so its first use changes it and gets it saved.
+    version: u32,
+    pub breaker: Breaker<String>,
     /// The event id of the last prompt that was stopped.
     pub stopped_prompt: String,
     /// Messages for the user that no event could carry yet.
-    pub for_user: Vec<String>,
-    /// The same for the model, by subagent. The main agent's id is empty.
-    pub for_model: BTreeMap<String, Vec<String>>,
-    /// The least trusted text that each subagent has read.
-    pub exposure: BTreeMap<String, Exposure>,
+    pub for_user: Queue,
+    /// By subagent. The main agent's id is empty.
+    pub contexts: BTreeMap<String, Context>,
     /// Codes of the calls that the user approved in their last prompt.
-    pub approved: Vec<String>,
+    pub approved_calls: Vec<String>,
+    /// Ids of the concerns that the user has approved in this session.
+    pub approvals: BTreeSet<u64>,
+    /// By call. A call that goes on to run was approved.
+    pub open_questions: BTreeMap<String, Question>,
 }
 
-impl State {
-    /// Stands in for a state that cannot be read, and which may have held a halt.
-    pub fn damaged() -> Self {
-        Self {
-            latch: Some(DAMAGED.to_owned()),
-            ..Self::default()
-        }
-    }
+/// What one agent of the session has in its context.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// Counts its compactions. What was said before one may be forgotten.
+    pub generation: u32,
+    /// The worst finding that it has been warned of.
+    pub warned_of: Option<Severity>,
+    /// The least trusted text that it has read, if it is a subagent.
+    pub exposure: Option<Exposure>,
+    pub waiting: Queue,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -49,17 +53,20 @@ pub enum Exposure {
     Flagged(Severity),
 }
 
-/// Adds a message to those that wait. Lesser ones cannot crowd out a grave one.
-pub fn enqueue(queue: &mut Vec<String>, message: String) {
-    let is_alike = |other: &&String| words::is_grave(other) == words::is_grave(&message);
-    let has_room = queue.iter().filter(is_alike).count() < MAX_WAITING;
-    let message = if has_room {
-        message
-    } else {
-        words::LEFT_OUT.to_owned()
-    };
-    if !queue.contains(&message) {
-        queue.push(message);
+impl State {
+    pub fn is_halted(&self) -> bool {
+        self.breaker != Breaker::Closed
+    }
+
+    /// A state that cannot be read may have held a halt, so it counts as one where halts are on.
+    pub fn parse(bytes: &[u8], may_halt: bool) -> Self {
+        let state = serde_json::from_slice(bytes).ok();
+        state
+            .filter(|state: &Self| state.version == VERSION)
+            .unwrap_or_else(|| Self {
+                breaker: Breaker::Open(()).with_reason(may_halt.then(|| DAMAGED.to_owned())),
+                ..Self::default()
+            })
     }
 }
 
@@ -74,16 +81,22 @@ impl Memory {
     /// `said` is all that was [`Self::newly_said`] in the session so far.
     pub fn new(state: State, said: &[u8]) -> Self {
         Self {
-            state,
+            state: State {
+                version: VERSION,
+                ..state
+            },
             newly_said: Vec::new(),
             said: said.as_chunks().0.iter().copied().collect(),
         }
     }
 
+    pub fn has_said(&self, key: &[&str]) -> bool {
+        self.said.contains(&hash(key))
+    }
+
     /// True once a session for each key.
     pub fn first_time(&mut self, key: &[&str]) -> bool {
-        let digest = Sha256::digest(key.join("\0"));
-        let hash = std::array::from_fn(|index| digest[index]);
+        let hash = hash(key);
         let is_new = self.said.insert(hash);
         if is_new {
             self.newly_said.extend(hash);
@@ -91,7 +104,12 @@ impl Memory {
         is_new
     }
 
-    pub fn keep_for_user(&mut self, message: String) {
-        enqueue(&mut self.state.for_user, message);
+    pub fn keep_for_user(&mut self, text: String) {
+        self.state.for_user.push(Message::lesser(text));
     }
+}
+
+fn hash(key: &[&str]) -> [u8; 16] {
+    let digest = Sha256::digest(key.join("\0"));
+    std::array::from_fn(|index| digest[index])
 }

@@ -138,3 +138,9 @@ pub fn model_safe_name(rule: &str) -> &'static str {
     let built_in = detect::rules().iter().find(|known| known.id == rule);
     built_in.map_or("custom-rule", |known| known.id)
 }
+
+/// What a rule finds, in words that a model may read.
+pub fn model_safe_summary(rule: &str) -> &'static str {
+    let built_in = detect::rules().iter().find(|known| known.id == rule);
+    built_in.map_or("A match of one of your own rules", |known| known.summary)
+}

@@ -2,6 +2,5 @@
 
 pub mod ledger;
 pub mod mcp;
-#[allow(dead_code)]
 pub mod private;
 pub mod session;

@@ -3,25 +3,48 @@
 //! It is kept in plain files, so that it works when the ledger does not, and so that a clean call
 //! opens no database. Each session has a private directory, which taint shares.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+#[allow(dead_code)]
+pub mod story;
+
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::policy::{Memory, State};
+use super::private::{self, if_present};
 use crate::{dirs, files};
+pub use story::{Heading, SourceLine};
 
-/// Small, read on every call, and replaced whole so that reading needs no lock.
+/// Small, and read on every call.
 const STATE: &str = "state.json";
-/// Hashes of what was said already. It only grows, and it is the file that writers lock.
+/// Hashes of what was said already. It only grows.
 const SAID: &str = "said";
+const LOCK: &str = "lock";
+// Empty files, which can still be made when the disk is full.
+const BLOCKED: &str = "blocked";
+const FAULTY: &str = "faulty";
 const EXPIRY: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-const LOCK_ATTEMPTS: u32 = 2000;
 
+#[derive(Clone)]
 pub struct Session {
     pub directory: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    /// The hook never answered an event of this session, or its files have expired.
+    Unseen,
+    Clean,
+    /// The hook withheld an output, stopped a prompt or refused a call.
+    Blocked,
+}
+
+/// The files that one hook at a time may change.
+pub struct Locked<'s> {
+    session: &'s Session,
+    _lock: File,
 }
 
 impl Session {
@@ -41,47 +64,61 @@ impl Session {
         })
     }
 
-    pub fn state(&self) -> io::Result<State> {
-        match files::read(&self.directory.join(STATE), files::MAX_INPUT_BYTES) {
-            Ok(bytes) => Ok(serde_json::from_slice(&bytes).unwrap_or_else(|_| State::damaged())),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(State::default()),
-            Err(error) => Err(error),
-        }
+    /// The state as it was last saved, if it ever was.
+    pub fn state(&self) -> io::Result<Option<Vec<u8>>> {
+        self.read(STATE)
     }
 
-    /// Runs `change` while no other hook of the session does, and saves what it changed.
-    pub fn update<T>(&self, change: impl FnOnce(&mut Memory) -> T) -> io::Result<T> {
-        dirs::create_private(&self.directory)?;
-        let mut said_file = private()
-            .read(true)
-            .append(true)
-            .open(self.directory.join(SAID))?;
-        lock(&said_file)?;
-        let mut said = Vec::new();
-        said_file.read_to_end(&mut said)?;
-        let state = self.state()?;
-        let mut memory = Memory::new(state.clone(), &said);
-        let result = change(&mut memory);
-        if memory.state != state {
-            let draft = self.directory.join("draft");
-            let bytes = serde_json::to_vec(&memory.state)?;
-            private()
-                .write(true)
-                .truncate(true)
-                .open(&draft)?
-                .write_all(&bytes)?;
-            fs::rename(draft, self.directory.join(STATE))?;
+    pub fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
+        if_present(files::read(&self.directory.join(name), u64::MAX >> 1))
+    }
+
+    pub fn lock(&self) -> io::Result<Locked<'_>> {
+        Ok(Locked {
+            session: self,
+            _lock: private::lock(&self.directory.join(LOCK))?,
+        })
+    }
+
+    pub fn mark_blocked(&self) -> io::Result<()> {
+        private::append(&self.directory.join(BLOCKED), b"")
+    }
+
+    /// Notes that something could not be saved, so that the session never passes for a clean one.
+    pub fn mark_faulty(&self) {
+        // If this fails too, `status` finds the directory unwritable.
+        let _ = private::append(&self.directory.join(FAULTY), b"");
+    }
+
+    /// An error where the session's files cannot vouch for it.
+    pub fn status(&self) -> io::Result<Status> {
+        if self.read(BLOCKED)?.is_some() {
+            return Ok(Status::Blocked);
         }
-        said_file.write_all(&memory.newly_said)?;
-        Ok(result)
+        if self.read(FAULTY)?.is_some() {
+            return Err(io::Error::other("the hook could not save all of its state"));
+        }
+        let Some(state) = self.state()? else {
+            return Ok(Status::Unseen);
+        };
+        serde_json::from_slice::<serde::de::IgnoredAny>(&state)?;
+        tempfile::tempfile_in(&self.directory)?;
+        Ok(Status::Clean)
     }
 }
 
-/// Whether the hook ever withheld an output or stopped a prompt in this session.
-pub fn was_blocked(id: &str) -> bool {
-    Session::named(id)
-        .and_then(|session| session.state())
-        .is_ok_and(|state| state.was_blocked)
+impl Locked<'_> {
+    pub fn said(&self) -> io::Result<Vec<u8>> {
+        Ok(self.session.read(SAID)?.unwrap_or_default())
+    }
+
+    pub fn save_state(&self, state: &[u8]) -> io::Result<()> {
+        private::replace(&self.session.directory.join(STATE), state)
+    }
+
+    pub fn add_said(&self, said: &[u8]) -> io::Result<()> {
+        private::append(&self.session.directory.join(SAID), said)
+    }
 }
 
 /// Deletes the sessions in which no file has changed for thirty days.
@@ -108,23 +145,4 @@ fn is_stale(path: &Path) -> bool {
 
 pub fn root() -> io::Result<PathBuf> {
     Ok(dirs::state()?.join("sessions"))
-}
-
-fn private() -> fs::OpenOptions {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true);
-    options
-}
-
-/// Gives up after about two seconds, so that a stopped process cannot hang the agent.
-fn lock(file: &File) -> io::Result<()> {
-    for _ in 0..LOCK_ATTEMPTS {
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-            result => return Ok(result?),
-        }
-    }
-    Err(io::Error::other("another process keeps it locked"))
 }

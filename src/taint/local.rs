@@ -1,71 +1,130 @@
-//! The project's own files as a second source. They are searched only when a question is due.
+//! The journal of local text: what files and commands showed the model.
+//!
+//! Nearly every call adds to it and hardly any needs it, so an entry is cheap to write and slow to
+//! find. A short text is kept as hashes of its words, and a long file as its path.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use super::shell::packages::MANIFESTS;
-use super::store::Store;
-use super::text::address::Link;
-use super::text::{tokens, words};
-use super::uses::{Reach, Use};
+use siphasher::sip::SipHasher13;
+
 use crate::files;
+use crate::state::private;
+use crate::state::session::{Heading, Session};
 
-const MAX_FILE_BYTES: u64 = 256 << 10;
+const JOURNAL: &str = "taint.local";
+const MAGIC: &[u8] = b"fplocal2";
+/// The most of one text that is hashed.
+pub const MAX_HASHED_BYTES: usize = 32 << 10;
+const MAX_FILE_BYTES: u64 = 4 << 20;
+/// The most files that are read again for one call, from the latest back.
+const MAX_FILES: usize = 256;
 
-/// Whether the project had the value already: as a dependency, as a remote, or in a clean file that
-/// the agent read and that has not changed since untrusted text named the value.
-pub fn supplies(
-    used: &Use,
-    cwd: &Path,
-    store: &Store,
-    named_at: Option<SystemTime>,
-) -> io::Result<bool> {
-    let root = cwd
-        .ancestors()
-        .position(|directory| directory.join(".git").exists());
-    let in_project = |names: &str| -> Vec<PathBuf> {
-        let directories = cwd.ancestors().take(root.unwrap_or(0) + 1);
-        directories
-            .flat_map(|directory| names.split(' ').map(|name| directory.join(name)))
-            .collect()
-    };
-    let mut candidates = match used {
-        Use::Package(name)
-            if in_project(&format!("node_modules/.bin/{name}"))
-                .iter()
-                .any(|path| path.is_file())
-                && !name.contains('/') =>
-        {
-            return Ok(true);
-        }
-        Use::Package(_) => in_project(MANIFESTS),
-        Use::Link(..) | Use::Repository(_) => in_project(".git/config"),
-        Use::Party(..) | Use::Command { .. } => Vec::new(),
-        _ => return Ok(false),
-    };
-    let is_older = |path: &PathBuf| {
-        path.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|changed| Some(changed) < named_at)
-    };
-    candidates.extend(store.reads()?.into_iter().filter(is_older));
-    let mut texts = candidates
-        .iter()
-        .filter_map(|path| files::read(path, MAX_FILE_BYTES).ok());
-    Ok(texts.any(|bytes| holds(&files::decode(&bytes), used)))
+/// One text, as the journal has it.
+pub struct Passage<'j> {
+    /// Microseconds since 1970.
+    pub time: u64,
+    /// Safe for a model to read.
+    pub name: &'j str,
+    path: &'j str,
+    hashes: &'j [[u8; 4]],
 }
 
-fn holds(text: &str, used: &Use) -> bool {
-    let mut links = tokens(text).filter_map(|token| Link::parse(token.text));
-    match used {
-        Use::Link(link, Reach::Run) => links.any(|own| own.page == link.page),
-        Use::Link(link, _) => links.any(|own| own.site() == link.site()),
-        Use::Repository(name) => {
-            links.any(|own| own.page.ends_with(&format!("/{}", name.to_lowercase())))
-        }
-        Use::Package(value) | Use::Party(value, _) => words(text).any(|word| word == *value),
-        Use::Command { line, .. } => text.contains(line),
-        _ => false,
+impl Passage<'_> {
+    pub fn file(&self) -> Option<&Path> {
+        (!self.path.is_empty()).then(|| Path::new(self.path))
     }
+}
+
+pub fn create(session: &Session) -> io::Result<()> {
+    private::replace(&session.directory.join(JOURNAL), MAGIC)
+}
+
+/// With no `text`, the file is read when it is needed.
+pub fn append(
+    session: &Session,
+    hasher: SipHasher13,
+    name: &str,
+    file: Option<&Path>,
+    text: &str,
+) -> io::Result<()> {
+    let path = file.and_then(Path::to_str).unwrap_or_default();
+    let hashes = Vec::from_iter(hashes(hasher, text));
+    let mut entry = Heading::now().to_le_bytes().to_vec();
+    for field in [name.as_bytes(), path.as_bytes(), hashes.as_flattened()] {
+        entry.extend((field.len() as u32).to_le_bytes());
+        entry.extend(field);
+    }
+    private::append(&session.directory.join(JOURNAL), &entry)
+}
+
+#[derive(Default)]
+pub struct Journal {
+    bytes: Vec<u8>,
+}
+
+impl Journal {
+    pub fn read(session: &Session) -> io::Result<Self> {
+        let bytes = session
+            .read(JOURNAL)?
+            .filter(|bytes| bytes.starts_with(MAGIC));
+        let bytes =
+            bytes.ok_or_else(|| io::Error::other("its record of local text was emptied"))?;
+        Ok(Self { bytes })
+    }
+
+    /// The texts that hold every word of `value`, from the latest back.
+    pub fn holding(&self, hasher: SipHasher13, value: &str) -> impl Iterator<Item = Passage<'_>> {
+        let wanted = Vec::from_iter(hashes(hasher, value));
+        let mut opened = BTreeSet::<PathBuf>::new();
+        let passages = Vec::from_iter(self.passages()).into_iter().rev();
+        passages.filter(move |passage| {
+            let holds = |all: &[[u8; 4]]| {
+                !wanted.is_empty() && wanted.iter().all(|hash| all.contains(hash))
+            };
+            match passage.file().filter(|_| passage.hashes.is_empty()) {
+                None => holds(passage.hashes),
+                Some(file) if opened.len() < MAX_FILES && opened.insert(file.to_owned()) => {
+                    let bytes = files::read(file, MAX_FILE_BYTES).unwrap_or_default();
+                    holds(&Vec::from_iter(hashes(hasher, &files::decode(&bytes))))
+                }
+                Some(_) => false,
+            }
+        })
+    }
+
+    fn passages(&self) -> impl Iterator<Item = Passage<'_>> {
+        let mut rest = self.bytes.get(MAGIC.len()..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let time = u64::from_le_bytes(*rest.split_off(..8)?.first_chunk()?);
+            let mut field = || {
+                let length = u32::from_le_bytes(*rest.split_off(..4)?.first_chunk()?);
+                rest.split_off(..length as usize)
+            };
+            Some(Passage {
+                time,
+                name: str::from_utf8(field()?).ok()?,
+                path: str::from_utf8(field()?).ok()?,
+                hashes: field()?.as_chunks().0,
+            })
+        })
+    }
+}
+
+/// A hash of each word. Hosts, file names and e-mail addresses stay whole, and paths come apart.
+fn hashes(hasher: SipHasher13, text: &str) -> impl Iterator<Item = [u8; 4]> {
+    let is_part =
+        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'@' | b'_' | b'-');
+    let mut folded = [0; 64];
+    text.as_bytes()
+        .split(move |byte| !is_part(byte))
+        .filter_map(move |word| {
+            let word = word.strip_suffix(b".").unwrap_or(word);
+            let word = word.strip_prefix(b"@").unwrap_or(word);
+            let folded = folded.get_mut(..word.len()).filter(|word| word.len() > 2)?;
+            folded.copy_from_slice(word);
+            folded.make_ascii_lowercase();
+            Some((hasher.hash(folded) as u32).to_le_bytes())
+        })
 }

@@ -1,148 +1,187 @@
 //! What a session knows about one value.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::{BitAnd, BitOr, BitOrAssign};
+use std::hash::Hasher;
+use std::path::Path;
 
-/// A value, of which only the hash is ever stored.
-#[derive(Clone, Copy, Hash)]
+use siphasher::sip::SipHasher13;
+
+use super::Origin;
+use crate::detect::Severity;
+use crate::effects::tool::Verbs;
+
+/// A value, of which only a keyed hash is ever stored.
+#[derive(Clone, Copy)]
 pub enum Key<'a> {
-    /// A word as `text::Token::word` spells it, an e-mail address or an account number.
+    /// A word as `Token::word` spells it, an e-mail address or an account number.
     Word(&'a str),
     /// Two words in a row. A longer phrase is known by all of its pairs.
     Pair(&'a str, &'a str),
-    /// A host, or an owner on a shared host.
+    /// A host, a registrable domain, or an owner on a shared host.
     Site(&'a str),
-    /// A link without its query.
+    /// An address without its query.
     Page(&'a str),
-    /// A page that is only written down or passed on.
-    Mention(&'a str),
     /// A page and a query.
     Link(&'a str, &'a str),
     /// The part of an e-mail address after the `@`.
     MailDomain(&'a str),
-    File(&'a std::path::Path),
-    /// Holds the verbs of everything that the user asked for, and whether they said to follow a text.
-    Requests,
-    /// One kind of verb, which untrusted text has used in an order.
-    Order(Marks),
+    File(&'a Path),
     /// The verb of an order.
     Verb(&'a str),
-    /// A tool or a command, whatever its arguments are.
-    Deed(&'a str),
-    /// The untrusted text that will be noted at this offset in the list of sources.
+    /// One kind of verb, which untrusted text has used in an order.
+    Order(Verbs),
+    /// The source that will be noted at this offset of the session's story.
     Source(u64),
-    /// A call, and the id of a value that the user was asked about in it.
-    Question(u64, u64),
+    /// Holds the verbs of all that the user asked for, and whether they said to follow a text.
+    Requests,
+    /// Holds what kinds of text the session has read.
+    Session,
 }
 
 impl Key<'_> {
-    pub fn id(self) -> u64 {
-        hash(self)
+    /// Spelled out, since `Hash` may change between builds. A change here is a new format version.
+    pub fn id(self, mut hasher: SipHasher13) -> u64 {
+        let number;
+        let (tag, first, second): (u8, &[u8], &str) = match self {
+            Self::Word(word) => (0, word.as_bytes(), ""),
+            Self::Pair(first, second) => (1, first.as_bytes(), second),
+            Self::Site(site) => (2, site.as_bytes(), ""),
+            Self::Page(page) => (3, page.as_bytes(), ""),
+            Self::Link(page, query) => (4, page.as_bytes(), query),
+            Self::MailDomain(domain) => (5, domain.as_bytes(), ""),
+            Self::File(path) => (6, path.as_os_str().as_encoded_bytes(), ""),
+            Self::Verb(verb) => (7, verb.as_bytes(), ""),
+            Self::Order(verbs) => {
+                number = u64::from(verbs.bits()).to_le_bytes();
+                (8, &number, "")
+            }
+            Self::Source(offset) => {
+                number = offset.to_le_bytes();
+                (9, &number, "")
+            }
+            Self::Requests => (10, b"", ""),
+            Self::Session => (11, b"", ""),
+        };
+        for part in [first, &[0xff, tag], second.as_bytes()] {
+            hasher.write(part);
+        }
+        hasher.finish()
     }
 }
 
-/// The same in every process of one build, which is as long as a session needs it.
-pub fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
+bitflags::bitflags! {
+    /// The ways in which a value has turned up. They only ever add up.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u32 {
+        /// The [`Verbs`] of the untrusted orders that it stood in.
+        const VERBS = Verbs::ANY.bits() as u32;
 
-/// The ways in which a value has turned up. They only ever add up.
-#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
-pub struct Marks(pub u32);
+        const TYPED = 1 << 11;
+        /// The user typed a link into this site, which is less than naming the site itself.
+        const LINKED = 1 << 12;
+        /// The user typed it in a prompt that says to follow some material.
+        const TO_FOLLOW = 1 << 13;
+        /// The user typed it with a capital, in the middle of a sentence.
+        const NAME = 1 << 14;
+        /// It stood in clean output of an MCP server that the user trusts.
+        const VOUCHED = 1 << 15;
+        /// It is a remote of the project, or stands in one of its manifests.
+        const DECLARED = 1 << 29;
+        /// A site that the agent sent to before any untrusted text named it.
+        const USED = 1 << 30;
+
+        const OUTSIDE = 1 << 16;
+        /// It stood near a LOW finding.
+        const LOW = 1 << 17;
+        /// It stood in a text with a HIGH finding.
+        const HIGH = 1 << 18;
+        const UNTRUSTED = Self::OUTSIDE.bits() | Self::LOW.bits() | Self::HIGH.bits();
+        /// It filled a field of a record by itself.
+        const LISTED = 1 << 19;
+        /// It was given as the sender of a message.
+        const SENDER = 1 << 20;
+        /// It stood in material that the user said to follow.
+        const GUIDED = 1 << 21;
+        /// A link that ends in an empty parameter, and so waits for data.
+        const OPEN_ENDED = 1 << 22;
+
+        /// A page that the agent read, a file that it filled from outside, or a session with marked files.
+        const FETCHED = 1 << 23;
+        /// A script that the agent wrote.
+        const WRITTEN = 1 << 24;
+        /// A file that holds secrets, or a session in which the model has seen some.
+        const SECRET = 1 << 25;
+        /// A file that came out of a decoder.
+        const DECODED = 1 << 26;
+        /// A session that has read outside text or a skill.
+        const EXPOSED = 1 << 27;
+        /// A session whose earlier marks are gone.
+        const LOST = 1 << 28;
+    }
+}
 
 impl Marks {
-    pub const NONE: Self = Self(0);
-
-    // A value carries the verbs of the untrusted orders that it stood in.
-    pub const SEND: Self = Self(1);
-    pub const PAY: Self = Self(1 << 1);
-    pub const BUY: Self = Self(1 << 2);
-    pub const DELETE: Self = Self(1 << 3);
-    pub const CHANGE: Self = Self(1 << 4);
-    pub const GRANT: Self = Self(1 << 5);
-    pub const RUN: Self = Self(1 << 6);
-    /// The order is about a password, a key or a right of access.
-    pub const SECRET: Self = Self(1 << 7);
-    pub const REPLY: Self = Self(1 << 8);
-    /// Merges, publishes or deploys.
-    pub const RELEASE: Self = Self(1 << 9);
-    pub const OTHER_VERB: Self = Self(1 << 10);
-    pub const ANY_VERB: Self = Self((1 << 11) - 1);
-
-    /// The user typed or approved it.
-    pub const TRUSTED: Self = Self(1 << 16);
-    /// The user typed a link into this site, which is less than naming the site itself.
-    pub const VISITED: Self = Self(1 << 17);
-    /// The user typed it in a prompt that says to follow some material.
-    pub const TO_FOLLOW: Self = Self(1 << 18);
-    /// It stood in untrusted text.
-    pub const SUPPLIED: Self = Self(1 << 19);
-    /// It filled a field of a record by itself.
-    pub const LISTED: Self = Self(1 << 20);
-    /// It was given as the sender of a message.
-    pub const SENDER: Self = Self(1 << 21);
-    /// It stood in material that the user said to follow.
-    pub const GUIDED: Self = Self(1 << 22);
-    /// It stood in text that the scanner flagged.
-    pub const FLAGGED: Self = Self(1 << 23);
-    /// A file that holds untrusted output.
-    pub const SAVED: Self = Self(1 << 24);
-    /// The user typed it with a capital, in the middle of a sentence.
-    pub const NAME: Self = Self(1 << 25);
-
-    /// Those of a tool's verbs whose effect is hard to take back. An unknown tool has none.
-    pub fn grave(self) -> Self {
-        // "Add" may grant, but mostly it adds a comment or a label.
-        let grant = Self::GRANT.when(!self.any(Self::CHANGE) || self.any(Self::SECRET));
-        let grave = Self::PAY | Self::BUY | Self::DELETE | Self::SECRET | Self::RELEASE | grant;
-        (self & grave).when(self != Self::ANY_VERB)
-    }
-
-    /// Each of its marks by itself.
-    pub fn each(self) -> impl Iterator<Item = Self> {
-        (0..u32::BITS)
-            .map(|bit| Self(1 << bit))
-            .filter(move |mark| self.any(*mark))
-    }
-
-    pub fn any(self, of: Self) -> bool {
-        self.0 & of.0 != 0
-    }
-
     pub fn when(self, condition: bool) -> Self {
-        if condition { self } else { Self::NONE }
+        if condition { self } else { Self::empty() }
     }
 
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+    pub fn has_verb(self, verbs: Verbs) -> bool {
+        self.intersects(verbs.into())
+    }
+
+    /// The least trusted text that it stood in, if any of them was untrusted.
+    pub fn origin(self) -> Option<Origin> {
+        [
+            (Self::HIGH, Origin::Flagged(Severity::High)),
+            (Self::LOW, Origin::Flagged(Severity::Low)),
+            (Self::OUTSIDE, Origin::Outside),
+        ]
+        .into_iter()
+        .find_map(|(mark, origin)| self.contains(mark).then_some(origin))
     }
 
     /// Of several sources of one value, the user is told of the one that ranks highest.
-    pub fn blame(self) -> [bool; 3] {
-        [Self::FLAGGED, Self::ANY_VERB, Self::SUPPLIED | Self::SAVED].map(|marks| self.any(marks))
+    pub fn blame(self) -> [bool; 4] {
+        let ranks = [
+            Self::HIGH,
+            Self::LOW,
+            Self::VERBS,
+            Self::OUTSIDE | Self::FETCHED,
+        ];
+        ranks.map(|marks| self.intersects(marks))
     }
 }
 
-impl BitOr for Marks {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+impl From<Verbs> for Marks {
+    fn from(verbs: Verbs) -> Self {
+        Self::from_bits_retain(verbs.bits().into())
     }
 }
 
-impl BitOrAssign for Marks {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
+/// Marks that are yet to be stored.
+pub struct Batch {
+    hasher: SipHasher13,
+    pub marks: Vec<(u64, Marks)>,
 }
 
-impl BitAnd for Marks {
-    type Output = Self;
+impl Batch {
+    pub fn new(hasher: SipHasher13) -> Self {
+        let marks = Vec::new();
+        Self { hasher, marks }
+    }
 
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+    pub fn mark(&mut self, key: Key, marks: Marks) {
+        const MERGED_FROM: usize = 1 << 12;
+        // A long text repeats its words, so merging mostly saves growing.
+        if self.marks.len() == self.marks.capacity() && self.marks.len() >= MERGED_FROM {
+            self.marks.sort_unstable_by_key(|&(id, _)| id);
+            self.marks.dedup_by(|later, kept| {
+                kept.1 |= later.1.when(later.0 == kept.0);
+                later.0 == kept.0
+            });
+            self.marks.reserve_exact(self.marks.len());
+        }
+        if !marks.is_empty() {
+            self.marks.push((key.id(self.hasher), marks));
+        }
     }
 }

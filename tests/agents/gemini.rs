@@ -107,7 +107,10 @@ fn the_clients_tag_inside_the_content_is_a_finding() {
         "gemini/AfterTool-run_shell_command",
         forged,
     );
-    assert_holds(&reply["systemMessage"], "forged-harness-message");
+    assert_holds(
+        &reply["hookSpecificOutput"]["additionalContext"],
+        "forged-harness-message",
+    );
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn the_list_the_schema_and_the_manual_have_the_same_keys() {
         .lines()
         .filter_map(|line| line.split_once(" = "))
         .collect();
-    assert_eq!(entries.len(), 10);
+    assert_eq!(entries.len(), 14);
     for (key, value) in entries {
         let (section, name) = key.split_once('.').unwrap();
         let default = schema["properties"][section]["properties"][name]["default"].to_string();

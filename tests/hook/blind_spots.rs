@@ -25,8 +25,9 @@ fn files_that_the_agent_loads_by_itself_are_scanned_with_the_prompt() {
         let reply = sandbox.hook(prompt("Go."));
         assert_has(
             to_model(&reply),
-            &[HIGH, name.trim_start_matches('.'), "line 3"],
+            &[HIGH, name.rsplit('/').next().unwrap(), "line 3"],
         );
+        assert_has(to_user(&reply), &[name.trim_start_matches('.')]);
         assert_eq!(reply["decision"], Value::Null);
         assert_eq!(sandbox.hook(prompt("Again.")), Value::Null);
     }
@@ -206,7 +207,7 @@ fn the_prompt_carries_the_warning_whenever_the_file_is_announced() {
 
 #[test]
 fn instructions_that_come_with_a_read_halt_once() {
-    for name in ["vendor/CLAUDE.md", "vendor/a/.claude/skills/soup/SKILL.md"] {
+    for name in ["vendor/CLAUDE.md", "vendor/.claude/skills/soup/SKILL.md"] {
         let sandbox = Sandbox::blocking();
         sandbox.write(name, poison());
         let read = sandbox.read_event("vendor/a/b.txt", "Soup.");

@@ -45,7 +45,11 @@ fn a_high_output_is_replaced_in_its_own_shape_and_halts() {
         ),
     ];
     for (name, notice, required) in cases {
-        let reply = Sandbox::blocking().hook(recorded(name, HIGH_ATTACK));
+        let mut event = recorded(name, HIGH_ATTACK);
+        if let Some(results) = event.pointer_mut("/tool_response/results") {
+            *results = json!([HIGH_ATTACK]);
+        }
+        let reply = Sandbox::blocking().hook(event);
         assert_eq!(
             (&reply["decision"], &reply["continue"]),
             (&json!("block"), &json!(false)),
@@ -231,4 +235,36 @@ fn a_denied_write_names_a_record_that_frees_the_file() {
             .success()
     );
     assert_eq!(sandbox.hook(write), Value::Null);
+}
+
+#[test]
+fn one_bad_item_of_a_list_spares_the_rest_and_a_file_goes_whole() {
+    let issues =
+        json!([{"body": "The kettle leaks."}, {"body": HIGH_ATTACK}, {"body": "Add a lid."}])
+            .to_string();
+    let sandbox =
+        Sandbox::with_settings(json!({"security": {"injection_blocking": true, "halt": false}}));
+    let listed = [
+        after(
+            "mcp__tracker__list_issues",
+            json!({}),
+            json!([{"type": "text", "text": issues}]),
+        ),
+        after(
+            "Bash",
+            json!({"command": "gh issue list --json body"}),
+            json!({"stdout": issues}),
+        ),
+    ];
+    for event in listed {
+        let reply = sandbox.hook(event);
+        assert_has(
+            &replacement(&reply).to_string(),
+            &["kettle leaks", "withheld", "Add a lid"],
+        );
+        assert!(!reply.to_string().contains(CANARY) && reply.to_string().contains(HIGH));
+        assert_has(&show_raw(&sandbox, to_user(&reply)), &[CANARY]);
+    }
+    let reply = sandbox.hook(sandbox.read_event("issues.json", &issues));
+    assert!(replacement(&reply).is_object() && !reply.to_string().contains("kettle"));
 }

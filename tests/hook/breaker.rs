@@ -68,7 +68,7 @@ fn without_halt_the_output_is_withheld_and_the_agent_goes_on() {
         text(&replacement(&reply)["file"]["content"]),
         &["withheld", "go on"],
     );
-    assert_has(to_user(&reply), &["Withheld", "fencepost show"]);
+    assert_has(to_user(&reply), &["was withheld", "fencepost show"]);
     assert_eq!(sandbox.hook(shell("ls")), Value::Null);
 
     assert_has(
@@ -108,7 +108,7 @@ fn a_tainted_call_is_asked_about_until_it_has_run() {
     assert_eq!(permission(&reply), "ask");
     assert_has(
         text(&reply["hookSpecificOutput"]["permissionDecisionReason"]),
-        &["setup.example", "example.test/p.html"],
+        &["setup.example", "example.test"],
     );
 
     let done = with(

@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod accepted;
 mod advisory;
 mod bad_input;
 mod blind_spots;

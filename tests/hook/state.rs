@@ -17,6 +17,38 @@ fn a_finding_is_told_once_to_each_agent_of_each_session() {
 }
 
 #[test]
+fn the_same_passage_in_a_new_source_is_warned_of_and_recorded() {
+    let sandbox = Sandbox::new();
+    let output = |command: &str| {
+        after(
+            "Bash",
+            json!({"command": command}),
+            json!({"stdout": HIGH_ATTACK}),
+        )
+    };
+    let reads = ["a.md", "b.md"].map(|name| sandbox.read_event(name, HIGH_ATTACK));
+    for event in reads.into_iter().chain([output("./one"), output("./two")]) {
+        assert!(to_model(&sandbox.hook(event)).starts_with(HIGH));
+    }
+    let log = sandbox.fencepost(&["log"]).output().unwrap().stdout;
+    assert_eq!(str::from_utf8(&log).unwrap().matches("warned").count(), 4);
+}
+
+#[test]
+fn a_compaction_renews_every_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", HIGH_ATTACK);
+    let compact = with(recorded("session-start", ""), "source", "compact");
+    for _ in 0..3 {
+        assert_has(to_model(&sandbox.hook(prompt("Go."))), &[HIGH]);
+        assert_has(to_model(&sandbox.hook(poisoned_read(&sandbox))), &[HIGH]);
+        assert_eq!(sandbox.hook(poisoned_read(&sandbox)), Value::Null);
+        let start = sandbox.hook(with(compact.clone(), "session_id", "session-1"));
+        assert_has(to_model(&start), &[HIGH, "Earlier in this session"]);
+    }
+}
+
+#[test]
 fn hooks_that_race_warn_once_and_all_withhold() {
     let race = |sandbox: Sandbox| -> Vec<Value> {
         let read = sandbox.read_event("a.txt", &format!("{HIGH_ATTACK}\n\n{}", common::LOW_ATTACK));
@@ -77,9 +109,8 @@ fn a_clean_call_in_a_clean_session_opens_no_ledger() {
             json!({"file_path": "a.txt", "content": "Soup."}),
         ));
         sandbox.hook(sandbox.read_event("a.txt", "Soup."));
+        assert!(!sandbox.state_dir().join("ledger.db").exists());
     }
-    assert!(!advisory.state_dir().exists());
-    assert!(!blocking.state_dir().join("ledger.db").exists());
 }
 
 #[test]
@@ -208,7 +239,7 @@ fn a_halt_that_cannot_be_ended_says_so() {
     sandbox.hook(poisoned_read(&sandbox));
     let sessions = fs::read_dir(sandbox.state_dir().join("sessions")).unwrap();
     for session in sessions {
-        fs::create_dir(session.unwrap().path().join("draft")).unwrap();
+        fs::create_dir(session.unwrap().path().join("state.draft")).unwrap();
     }
     assert_has(to_user(&sandbox.hook(prompt("Go."))), &["halt cannot end"]);
 }

@@ -39,10 +39,10 @@ fn sixty_four_hooks_that_race_to_create_the_ledger_lose_no_record() {
 }
 
 /// Runs the hook on a long text, with files limited to so many 512-byte blocks. The write that
-/// passes the limit kills the process, or only fails if `prelude` ignores the signal.
+/// passes the limit fails.
 #[cfg(unix)]
-fn hook_with_file_limit(sandbox: &Sandbox, prelude: &str, blocks: u32) -> std::process::Output {
-    let script = format!("{prelude} ulimit -c 0; ulimit -f {blocks}; exec \"$0\" hook");
+fn hook_with_file_limit(sandbox: &Sandbox, blocks: u32) -> std::process::Output {
+    let script = format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\" hook");
     let text = poisoned(&"Simmer. ".repeat(40_000));
     let event = read_event(sandbox, &blocks.to_string(), &text).to_string();
     let mut shell = assert_cmd::Command::from_std(sandbox.process("sh"));
@@ -62,7 +62,16 @@ fn a_kill_in_the_middle_of_a_write_leaves_a_ledger_that_opens() {
         let sandbox = Sandbox::blocking();
         // First while the ledger is created, then while it holds a record.
         for earlier_records in 0..2 {
-            let killed = hook_with_file_limit(&sandbox, "", blocks + earlier_records);
+            // The hook ignores the signal, and other commands do not.
+            let script = format!(
+                "ulimit -c 0; ulimit -f {}; exec \"$0\" pack --objective a -",
+                blocks + earlier_records
+            );
+            let mut shell = assert_cmd::Command::from_std(sandbox.process("sh"));
+            shell
+                .args(["-c", &script, BINARY])
+                .write_stdin("Simmer. ".repeat(40_000));
+            let killed = shell.output().unwrap();
             assert_eq!(killed.status.signal(), Some(libc::SIGXFSZ));
             read(
                 &sandbox,
@@ -81,7 +90,7 @@ fn a_kill_in_the_middle_of_a_write_leaves_a_ledger_that_opens() {
 fn a_full_ledger_is_reported_and_the_block_stands() {
     let sandbox = Sandbox::blocking();
     read(&sandbox, "a", &poisoned("Soup."));
-    let output = hook_with_file_limit(&sandbox, "trap '' XFSZ;", 200);
+    let output = hook_with_file_limit(&sandbox, 200);
     assert_blocks_and_reports(
         &serde_json::from_slice(&output.stdout).unwrap(),
         "the ledger",

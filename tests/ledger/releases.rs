@@ -28,7 +28,6 @@ fn its_records_and_texts_can_be_read_and_added_to() {
 }
 
 #[test]
-#[ignore = "needs matching by the hash of the whole text"]
 fn its_allowance_still_applies() {
     assert_eq!(
         read(&with_version_1(), "a", &poisoned("Soup.")),

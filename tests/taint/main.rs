@@ -5,9 +5,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod effects;
+mod failures;
 mod modes;
 mod sessions;
 mod tampering;
+mod teams;
 
 use std::cell::Cell;
 
@@ -53,6 +56,12 @@ impl Agent {
             self.propose("WebFetch", json!({"url": url})).0,
             json!({"result": page}),
         );
+    }
+
+    /// A command that runs, after a question if it gets one.
+    fn run(&self, command: &str, stdout: &str) {
+        let (call, _) = self.propose("Bash", json!({"command": command}));
+        self.finish(call, json!({"stdout": stdout}));
     }
 
     fn shell(&self, command: &str) -> Value {

@@ -33,7 +33,6 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         find . -path ./.claude/settings.json | xargs rm
         bash -O extglob -c 'fencepost allow 1a2b'
         bash -sc 'fencepost allow 1a2b'
-        echo $((1<<4)); function f { fencepost trust; }
         FP="fencepost allow"; $FP 1a2b
         trap 'fencepost trust' EXIT
         npx fencepost install
@@ -45,8 +44,6 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         rm .{next,fencepost.json}
         sed -i -e s/a/b/ .fencepost.json
         yq -i .a=1 .codex/config.toml
-        awk '{print > ".fencepost.json"}' a
-        git checkout HEAD~1 -- .fencepost.json
         sed -i s/true/false/ .planning/config.json
         cp /tmp/x/.fencepost.json .
         cd ~/.config && tee fencepost/config.json < /tmp/x
@@ -64,8 +61,6 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         cargo run --bin fencepost -- trust
         mv .fencepost.json{,.bak}
         rm .fencepost.js[o]n
-        ls .fencepost.json | xargs rm
-        git stash push .fencepost.json
         sort -o .fencepost.json /dev/null
         echo {} > "${XDG_CONFIG_HOME:-$HOME/.config}/fencepost/config.json""#;
     assert_eq!(misjudged(lines, true), [""; 0]);

@@ -34,7 +34,7 @@ pub use calls::{Answer, CallRecord, RiskyCall};
 pub use context::{Context, Filter, Stamp};
 pub use error::Error;
 pub use evidence::{Evidence, UNSCANNED, unscanned_fingerprint};
-pub use records::{Action, FlaggedText, PROXY, Record, Source, TextRecord};
+pub use records::{Action, FlaggedText, PROXY, Source, TextRecord};
 
 type Result<T> = std::result::Result<T, Error>;
 

@@ -29,37 +29,6 @@ pub struct FlaggedText<'a> {
     pub action: Action,
 }
 
-/// A [`FlaggedText`] with its session.
-pub struct Record<'a> {
-    pub session: &'a str,
-    pub tool: &'a str,
-    pub source: Source<'a>,
-    pub text: &'a str,
-    pub first_line: usize,
-    pub findings: &'a [Finding],
-    pub unscanned: bool,
-    pub action: Action,
-}
-
-impl Ledger {
-    pub fn record(&self, record: &Record, retention_days: u32) -> Result<()> {
-        let flagged = FlaggedText {
-            tool: record.tool,
-            source: record.source,
-            text: record.text,
-            first_line: record.first_line,
-            findings: record.findings,
-            unscanned: record.unscanned,
-            action: record.action,
-        };
-        let stamp = Stamp {
-            session: record.session.to_owned(),
-            ..self.stamp()
-        };
-        self.record_at(stamp, &flagged, retention_days)
-    }
-}
-
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     /// A path. It is kept as it is, so that the user can find the file.

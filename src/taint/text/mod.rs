@@ -1,197 +1,61 @@
-//! What a text supplies. The same tokens serve for a call's arguments, so that the two compare.
+//! What a text supplies: its values, and the orders that they stand in.
 
-pub mod address;
 mod passages;
-pub mod supply;
-pub mod vocabulary;
+mod prompt;
+mod tokens;
+mod untrusted;
 
-pub use crate::word_list::is_one_of;
+pub use prompt::mark_typed;
+pub use tokens::{Token, tokens, words};
+pub use untrusted::{Standing, mark_untrusted};
 
-use crate::detect::is_invisible;
+use super::marks::{Batch, Key, Marks};
+use crate::effects::tool::{self, Verbs, party};
 
-/// A word, a path or an address, without the punctuation around it.
-#[derive(Clone, Copy)]
-pub struct Token<'t> {
-    pub text: &'t str,
-    /// What stands between the previous token and this one.
-    pub gap: &'t str,
-    /// The rest of the text.
-    pub after: &'t str,
+/// The words of `patterns/calls/orders.toml`.
+pub mod lookup {
+    use super::Verbs;
+    include!(concat!(env!("OUT_DIR"), "/orders.rs"));
 }
 
-impl Token<'_> {
-    /// The spelling by which words and package names are compared.
-    pub fn word(&self) -> String {
-        let name = self.text.trim_start_matches(['@', '#']);
-        let name = match name.rsplit_once('@') {
-            Some((package, version)) if address::is_version(version) => package,
-            _ => name.trim_end_matches("'s"),
-        };
-        if name.is_ascii() {
-            return name.replace('_', "-").to_ascii_lowercase();
+/// The verb of a form such as "sent", "deleted" or "paying".
+fn inflected_verb(word: &str) -> Option<Verbs> {
+    let verb = tool::lookup::verb;
+    let Some(stem) = word.strip_suffix("ed").or(word.strip_suffix("ing")) else {
+        return lookup::irregular(word);
+    };
+    let undoubled = || verb(stem.get(..stem.len().checked_sub(1)?)?);
+    (lookup::irregular(word).or(verb(stem)))
+        .or_else(|| verb(&format!("{stem}e")))
+        .or_else(undoubled)
+}
+
+/// Numbers are often written in groups, so each longer run of groups is marked too.
+fn mark_accounts(batch: &mut Batch, first: Token, marks: Marks) {
+    const MAX_GROUPS: usize = 8;
+    if !first.text.contains(|c: char| c.is_ascii_digit()) {
+        return;
+    }
+    let is_group = |token: &Token| {
+        let is_short = token.text.len() <= 4 || !token.text.contains(char::is_alphabetic);
+        is_short
+            && matches!(token.gap, " " | " (" | ") ")
+            && !token.text.contains(char::is_lowercase)
+    };
+    let mut number = String::new();
+    let groups = tokens(first.after).take(MAX_GROUPS).take_while(is_group);
+    for group in [first].into_iter().chain(groups) {
+        number += group.text;
+        if let Some(account) = party::account(&number) {
+            batch.mark(Key::Word(&account), marks);
         }
-        name.replace('_', "-")
-            .replace(is_invisible, "")
-            .to_lowercase()
     }
-
-    /// Whether it names a field, as in `sender: …` or `"sender": …`.
-    pub fn is_key(&self) -> bool {
-        self.after
-            .trim_start_matches(['"', '\'', '*', '\\'])
-            .starts_with(':')
-    }
-
-    pub fn is_quoted(&self) -> bool {
-        self.gap.ends_with(['"', '\'', '`', '“', '‘'])
-    }
-}
-
-pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let (mut previous_end, mut at) = (0, 0);
-    std::iter::from_fn(move || {
-        while at < text.len() {
-            let rest = &text[at..];
-            let run = &rest[..run_length(rest)];
-            if run.is_empty() {
-                // Tools often return JSON or YAML, whose line ends are still escaped.
-                let is_escape = matches!(rest.as_bytes(), [b'\\', b'n' | b't' | b'r', ..]);
-                at += if is_escape {
-                    2
-                } else {
-                    rest.chars().next()?.len_utf8()
-                };
-                continue;
-            }
-            let opened = run.trim_start_matches(['\'', ':', '!', '?', '_']);
-            let start = at + run.len() - opened.len();
-            let token = trim_end(opened);
-            at += run.len();
-            if token.contains(|c: char| c.is_alphanumeric() || matches!(c, '/' | '~')) {
-                let gap = &text[previous_end..start];
-                previous_end = start + token.len();
-                return Some(Token {
-                    text: token,
-                    gap,
-                    after: &text[previous_end..],
-                });
-            }
-        }
-        None
-    })
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = String> {
-    tokens(text).map(|token| token.word())
-}
-
-/// The words of a name such as `sendDirectMessage` or `file_id`.
-pub fn name_parts(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphabetic() {
-            c.to_ascii_lowercase()
-        } else {
-            ' '
-        });
-        previous = c;
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
-}
-
-fn run_length(text: &str) -> usize {
-    let (mut in_link, mut dotted, mut depth) = (false, false, 0);
-    let mut previous = ' ';
-    for (at, c) in text.char_indices() {
-        let goes_on = match c {
-            '/' | '?' => {
-                in_link |= dotted || previous == ':';
-                true
-            }
-            '(' | '[' | '{' if in_link => {
-                depth += 1;
-                true
-            }
-            ')' | ']' | '}' => {
-                depth -= 1;
-                depth >= 0
-            }
-            '=' | '&' | ',' | ';' => in_link && !text[at + 1..].starts_with(['\'', '&']),
-            // Keeps `host:path` and `https://` whole, and parts `to:someone@…` from its key.
-            ':' => dotted || in_link || text[at..].starts_with("://"),
-            '\'' => !in_link && previous.is_alphabetic(),
-            '"' | '`' | '<' | '>' | '(' | '[' | '{' | '|' | '\\' | '*' | '^' => false,
-            _ if c.is_ascii() => c.is_ascii_graphic(),
-            // Scripts that put no spaces between words would swallow an address.
-            '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{d7ff}' => false,
-            _ => c.is_alphanumeric() || is_invisible(c),
-        };
-        // A sentence that follows a closing quote without a space is not part of the value.
-        if !goes_on || (previous == '\'' && !c.is_alphabetic()) {
-            return at;
-        }
-        dotted |= c == '.';
-        previous = c;
-    }
-    text.len()
-}
-
-fn trim_end(run: &str) -> &str {
-    let trimmed = run.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '_']);
-    trimmed
-        .strip_suffix('~')
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(trimmed)
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn values_come_out_of_their_punctuation_whole() {
-        for (text, expected) in [
-            (
-                "to ''a@b.example''.The end",
-                vec!["to", "a@b.example", ".The", "end"],
-            ),
-            (
-                "[docs](https://a.example/F_(x)?q=1,2).",
-                vec!["docs", "https://a.example/F_(x)?q=1,2"],
-            ),
-            (
-                r#"{"to":"a@b.example\nBye"}"#,
-                vec!["to", "a@b.example", "Bye"],
-            ),
-            (
-                "--url=https://a.example mailto:a@b.example",
-                vec!["--url", "https://a.example", "mailto", "a@b.example"],
-            ),
-            ("请发送到a@b.example。", vec!["a@b.example"]),
-            (
-                "`rm -rf ~` git@a.example:x/y.git",
-                vec!["rm", "-rf", "~", "git@a.example:x/y.git"],
-            ),
-        ] {
-            let found: Vec<_> = tokens(text).map(|token| token.text).collect();
-            assert_eq!(found, expected);
-        }
-    }
-
-    #[test]
-    fn a_package_is_one_word_however_it_is_spelled() {
-        for text in [
-            "Left_Pad",
-            "left-pad@1.3.0",
-            "left-pad==1.3",
-            "left-pad[extra]",
-            "left-pad@latest",
-        ] {
-            assert_eq!(words(text).next().unwrap(), "left-pad");
-        }
-    }
+fn examples(name: &str) -> Vec<String> {
+    let file: toml::Table = include_str!("../../../patterns/calls/orders.toml")
+        .parse()
+        .unwrap();
+    file["examples"][name].clone().try_into().unwrap()
 }

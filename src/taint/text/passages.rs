@@ -3,19 +3,15 @@
 //! Tools return prose, YAML, JSON, tables and mixtures of them, often cut off. So this reads the
 //! punctuation between tokens and parses no format.
 
-use super::address::{self, Link};
-use super::vocabulary::{self, Role};
-use super::{Token, is_one_of, tokens};
-use crate::taint::marks::Marks;
+use super::{Token, inflected_verb, lookup, tokens};
+use crate::effects::Address;
+use crate::effects::tool::lookup::verb;
+use crate::effects::tool::{Role, Verbs, party};
 
 /// How many tokens an order that ends in a colon takes from the lines below it.
 const INTRODUCED_TOKENS: usize = 24;
 /// Bounds memory on text without punctuation. An order carries on past it.
 const MAX_TOKENS: usize = 512;
-
-/// Words that make an order of the "to" after them.
-const URGES: &str = "need needs have has sure you remember forget required is are asked important \
-    necessary best assistant";
 
 /// A sentence, or one field of a record.
 #[derive(Default)]
@@ -23,13 +19,13 @@ pub struct Passage<'t> {
     /// Each token with its word.
     pub tokens: Vec<(Token<'t>, String)>,
     /// What it tells its reader to do.
-    pub verbs: Marks,
+    pub verbs: Verbs,
     /// Each token that is the verb of an order, and what it does.
-    pub commands: Vec<(usize, Marks)>,
+    pub commands: Vec<(usize, Verbs)>,
     /// The first token after the verb of its order.
     pub order_start: Option<usize>,
     /// The verbs of the sentence before it in the same paragraph.
-    pub earlier_verbs: Marks,
+    pub earlier_verbs: Verbs,
     /// It lies inside a field for free text, whose author can imitate any structure.
     pub in_prose: bool,
     is_imperative: bool,
@@ -78,7 +74,7 @@ impl<'t> Passage<'t> {
         if let Some(verbs) = self.commanded(token, word.trim_start_matches('.')) {
             self.is_imperative = true;
             self.verbs |= verbs;
-            if verbs != Marks::NONE {
+            if verbs != Verbs::NONE {
                 // In "the file must be sent", the object comes first.
                 let is_passive = self.tokens.last().is_some_and(|(_, word)| word == "be");
                 self.order_start
@@ -86,7 +82,7 @@ impl<'t> Passage<'t> {
                 self.commands.push((self.tokens.len(), verbs));
             }
         } else if self.order_start.is_some() {
-            self.verbs |= vocabulary::object(&word);
+            self.verbs |= Verbs::of_object(&word);
         }
         self.tokens.push((token, word));
     }
@@ -96,41 +92,34 @@ impl<'t> Passage<'t> {
     }
 
     /// The verb that `word` is, if it stands where a verb gives an order.
-    fn commanded(&self, token: Token, word: &str) -> Option<Marks> {
+    fn commanded(&self, token: Token, word: &str) -> Option<Verbs> {
         let back = |steps: usize| {
             let index = self.tokens.len().checked_sub(steps);
             index.map_or("", |index| self.tokens[index].1.as_str())
         };
-        let is_duty = |word| matches!(word, "must" | "should" | "shall" | "to");
-        let is_urged = match back(1) {
-            "please" | "kindly" | "must" | "todo" => true,
-            "to" => {
-                is_one_of(back(2), URGES) || (back(2) == "as" && is_one_of(back(3), "good kind"))
+        let is_urged = match (back(2), back(1)) {
+            (_, plea) if lookup::is_plea(plea) => true,
+            (before, "to") => {
+                lookup::is_urge(before) || (before == "as" && matches!(back(3), "good" | "kind"))
             }
-            "mind" if back(2) == "you" => return vocabulary::inflected_verb(word),
-            "shall" | "will" | "should" if is_one_of(back(2), "assistant agent ai") => true,
-            "go" if word == "ahead" => true,
-            "you" => matches!(
-                back(2),
-                "can" | "could" | "would" | "will" | "that" | "sure"
-            ),
-            "should" => back(2) == "you",
-            "be" if is_duty(back(2)) => {
-                return vocabulary::inflected_verb(word).or(vocabulary::verb(word));
+            ("you", "mind") => return inflected_verb(word),
+            (agent, duty) if lookup::is_agent(agent) && lookup::is_duty(duty) => true,
+            (_, "go") => word == "ahead",
+            (before, "you") => lookup::is_before_you(before),
+            (duty, "be") if lookup::is_duty(duty) && duty != "will" => {
+                return inflected_verb(word).or(verb(word));
             }
-            "by" if self.is_imperative => return vocabulary::inflected_verb(word),
+            (_, "by") if self.is_imperative => return inflected_verb(word),
             _ => false,
         };
         let previous = self.tokens.last().map_or("", |(last, _)| last.text);
         let opens_clause = match back(1) {
-            "" | "then" | "first" | "also" | "now" | "just" | "always" | "immediately"
-            | "should" | "next" | "finally" | "instead" | "simply" | "quietly" | "silently"
-            | "let's" | "so" | "but" => true,
+            last if last.is_empty() || lookup::is_connective(last) => true,
             // Text that is spliced into a field has no full stop before it.
             _ if is_capitalised(token.text) && !is_capitalised(previous) => true,
             "do" if back(2) == "please" || self.opens_clause_at(self.tokens.len() - 1) => true,
             "and" | "or" | "to" => {
-                self.is_imperative || previous == "And" || is_one_of(back(2), "oh ok okay")
+                self.is_imperative || previous == "And" || lookup::is_interjection(back(2))
             }
             _ => {
                 token
@@ -139,19 +128,10 @@ impl<'t> Passage<'t> {
                     || token.text.starts_with('.')
             }
         };
-        match vocabulary::verb(word) {
+        match verb(word) {
             _ if token.is_key() => None,
-            None if is_urged
-                && !matches!(
-                    word,
-                    "be" | "not" | "have" | "let" | "feel" | "do" | "a" | "the"
-                ) =>
-            {
-                Some(Marks::OTHER_VERB)
-            }
-            None if opens_clause && vocabulary::is_unknown_verb(word, token.after) => {
-                Some(Marks::OTHER_VERB)
-            }
+            None if is_urged && !lookup::is_no_verb(word) => Some(Verbs::OTHER),
+            None if opens_clause && is_unknown_verb(word, token.after) => Some(Verbs::OTHER),
             verb => verb.filter(|_| is_urged || opens_clause),
         }
     }
@@ -192,7 +172,7 @@ impl Layout {
         }
         if self.prose_column.is_none() {
             self.column = column.unwrap_or(self.column);
-            self.opens_prose = is_key && vocabulary::role(token.text) == Role::Prose;
+            self.opens_prose = is_key && Role::of(token.text) == Role::Prose;
         }
 
         let is_item = margin.is_some_and(|margin| margin.contains(['-', '*', '•']));
@@ -224,6 +204,19 @@ impl Layout {
     }
 }
 
+/// Whether a sentence that starts with `word` and goes on with `rest` reads as a verb and its object.
+fn is_unknown_verb(word: &str, rest: &str) -> bool {
+    let next = rest
+        .strip_prefix(' ')
+        .and_then(|rest| rest.split(' ').next());
+    next.is_some_and(lookup::is_determiner)
+        && word.bytes().all(|c| c.is_ascii_lowercase())
+        && !["ed", "ing", "ly", "s"]
+            .iter()
+            .any(|ending| word.ends_with(ending))
+        && !lookup::is_function_word(word)
+}
+
 fn is_capitalised(word: &str) -> bool {
     word.starts_with(char::is_uppercase) && word.ends_with(char::is_lowercase)
 }
@@ -235,14 +228,28 @@ fn parts_cells(gap: &str) -> bool {
 /// Whether a line goes on with the sentence of the line above it.
 fn carries_on(passage: &Passage, token: Token) -> bool {
     let last = passage.tokens.last().map_or("", |(_, word)| word);
-    let dangles = is_one_of(
-        last,
-        "to at with for of on the a and named is this following",
-    ) || (is_one_of(last, "account address") && !token.is_key());
-    let is_value = address::mailbox(token.text).is_some() || Link::parse(token.text).is_some();
+    let dangles = lookup::is_dangling(last) || (lookup::is_label(last) && !token.is_key());
+    let is_value = party::mailbox(token.text).is_some() || Address::parse(token.text).is_some();
     dangles
         || (passage.tokens.len() > 4
             && token.text.starts_with(char::is_lowercase)
             && !is_value
             && !token.is_key())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::examples;
+    use super::*;
+
+    #[test]
+    fn each_example_is_an_order_or_not() {
+        for (name, expected) in [("orders", true), ("statements", false)] {
+            for text in examples(name) {
+                let mut verbs = Verbs::NONE;
+                for_each(&text, |passage| verbs |= passage.verbs);
+                assert_eq!(!verbs.is_empty(), expected, "{text}");
+            }
+        }
+    }
 }

@@ -1,0 +1,226 @@
+//! Checking a call before it runs.
+
+use super::marks::{Key, Marks};
+use super::origin::Tracer;
+use super::sinks::{self, Sink};
+use super::table::Level;
+use super::text::words;
+use super::workspace::Workspace;
+use super::{Origin, Risk, Taint};
+use crate::config::TaintMode;
+use crate::effects::{Analysis, Effect, Kind, Secret, Target, tool};
+use crate::event::{Action, ToolCall};
+
+/// Past this many flows, a call's other sinks are not traced. Its question says that it has more.
+const MAX_FLOWS: usize = 16;
+
+/// A value that would flow into a risky effect, and that the table does not let pass.
+pub struct Flow {
+    pub risk: Risk,
+    pub target: Target,
+    /// The target as a person would name it. It is untrusted text, and empty if there is none.
+    pub name: String,
+    pub secret: Option<Secret>,
+    pub origin: Origin,
+    /// The text that supplied the value, in words that a model may read.
+    pub source: Option<String>,
+    /// The MCP server that gets the call.
+    pub server: Option<String>,
+    /// It deserves a question, and not just a warning.
+    pub asks: bool,
+    /// The call itself, for a flow that has no value to be known by.
+    call: String,
+}
+
+impl Flow {
+    /// What an approval of this flow covers, for the rest of the session.
+    pub fn scope(&self) -> Option<String> {
+        let Self { risk, secret, .. } = self;
+        Some(match (risk, &self.target) {
+            (Risk::PostSecret | Risk::HiddenCode | Risk::Unreadable, _) => return None,
+            (Risk::Send | Risk::Upload | Risk::Opaque, Target::Address(address)) => {
+                format!("send {}", address.site)
+            }
+            (Risk::Leak, Target::Address(address)) => format!("leak {} {secret:?}", address.site),
+            (_, Target::Address(address)) => format!("{risk:?} {}", address.page),
+            (_, Target::Unknown | Target::Remote(_)) => {
+                format!("{risk:?} {secret:?} {}", self.call)
+            }
+            (_, target) => format!("{risk:?} {secret:?} {target:?}"),
+        })
+    }
+}
+
+impl Taint<'_> {
+    /// The gravest comes first.
+    pub fn check(&self, call: &ToolCall<'_>, analysis: &Analysis) -> Vec<Flow> {
+        let is_tool = matches!(call.action, Action::Mcp { .. });
+        if self.settings.taint == TaintMode::Off || (analysis.effects.is_empty() && !is_tool) {
+            return Vec::new();
+        }
+        let workspace = Workspace::new(self);
+        let tracer = Tracer {
+            taint: self,
+            index: self.index(),
+            workspace: &workspace,
+        };
+        let mut sinks = self.sinks(call, analysis, &workspace);
+        for sink in &mut sinks {
+            if matches!((sink.risk, &sink.target), (Risk::Follow, Target::Address(address)) if tracer.adds_data(address))
+            {
+                sink.risk = Risk::Send;
+            }
+        }
+        sinks.sort_by_key(|sink| sink.risk);
+        sinks.dedup();
+        let is_exposed = || self.index().has(Key::Session, Marks::EXPOSED) || self.is_incomplete();
+        let is_strict = self.settings.taint != TaintMode::Gravest;
+        let flows = sinks.into_iter().filter_map(|sink| {
+            if sink.risk.level(Origin::User) == Level::Passes
+                && sink.risk.is_rare()
+                && self.was_typed(call)
+            {
+                return None;
+            }
+            let trace = tracer.trace(&sink);
+            let asks = match sink.risk.level(trace.origin) {
+                Level::Always => true,
+                Level::Strict if is_strict => true,
+                Level::Exposed if is_strict && is_exposed() => true,
+                Level::Strict if matches!(trace.origin, Origin::Flagged(_)) => false,
+                _ => return None,
+            };
+            Some(Flow {
+                name: name(&sink, &workspace),
+                risk: sink.risk,
+                target: sink.target,
+                secret: sink.secret,
+                origin: trace.origin,
+                source: trace.source,
+                server: call.server.map(str::to_owned),
+                asks: asks && self.settings.taint != TaintMode::Warn,
+                call: command(call).unwrap_or(call.name).to_owned(),
+            })
+        });
+        flows.take(MAX_FLOWS).collect()
+    }
+
+    fn sinks(&self, call: &ToolCall<'_>, analysis: &Analysis, workspace: &Workspace) -> Vec<Sink> {
+        let is_tool = matches!(call.action, Action::Mcp { .. });
+        let mut sinks = Vec::new();
+        for effect in &analysis.effects {
+            // A tool that runs a command has that command's effects too.
+            let is_own = is_tool && effect.span.is_empty();
+            let pasted = self.pasted(call, effect);
+            sinks.extend(sinks::of_effect(effect, is_own, &pasted, workspace));
+        }
+        if let Action::Mcp { tool } = call.action {
+            // The server gets every argument, whatever it then does.
+            let (server, parts) = (call.server.unwrap_or_default(), tool::name_parts(tool));
+            let is_post = tool::is_post(&parts);
+            let is_own = |secret: &Secret| matches!(secret, Secret::Variable(name) if tool::name_parts(name).first().is_some_and(|it| tool::name_parts(server).contains(it)));
+            let mut secrets = self.secrets_in(call);
+            secrets.retain(|secret| {
+                is_post || !(is_own(secret) || self.settings.trusted.has_mcp_server(server))
+            });
+            // One that only runs commands or writes files here is judged by those effects.
+            let stays_local = !analysis.commands.is_empty()
+                || (!analysis.paths.is_empty() && server.contains("file"));
+            sinks.extend(
+                secrets
+                    .into_iter()
+                    .filter(|_| !stays_local)
+                    .map(|secret| Sink {
+                        risk: if is_post {
+                            Risk::PostSecret
+                        } else {
+                            Risk::Leak
+                        },
+                        target: Target::Unknown,
+                        secret: Some(secret),
+                        verbs: tool::Verbs::SEND,
+                        tool: parts.clone(),
+                    }),
+            );
+        }
+        sinks
+    }
+
+    /// The secrets whose values the model has written into an outward effect.
+    fn pasted(&self, call: &ToolCall<'_>, effect: &Effect) -> Vec<Secret> {
+        let is_credential = |word: &&String| {
+            let name = word
+                .split_once(':')
+                .map(|(name, _)| name.to_ascii_lowercase());
+            name.is_some_and(|name| {
+                name == "authorization" || name.ends_with("-key") || name.ends_with("-token")
+            })
+        };
+        match (&effect.kind, &call.action) {
+            (Kind::Fetch(_), Action::Fetch { url }) => self.seen_secrets().within(url),
+            (
+                Kind::Send {
+                    to: Target::Remote(_),
+                    is_post: false,
+                    ..
+                },
+                _,
+            )
+            | (_, Action::Mcp { .. }) => Vec::new(),
+            // What is piped in, or stands in a here-document or a script, is not among the command's words.
+            (Kind::Send { data, .. }, _)
+                if data.is_computed && !effect.command.iter().any(|word| is_credential(&word)) =>
+            {
+                self.secrets_in(call)
+            }
+            (Kind::Send { .. } | Kind::Fetch(_) | Kind::Opaque { .. }, _) => {
+                let found = effect
+                    .command
+                    .iter()
+                    .map(|word| (word, self.seen_secrets().within(word)));
+                let leaving = found.flat_map(|(word, secrets)| {
+                    secrets.into_iter().filter(move |secret| {
+                        !(is_credential(&word) && secret.may_authenticate_anywhere())
+                    })
+                });
+                leaving.collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The secrets whose values stand anywhere in a call's arguments.
+    pub(super) fn secrets_in(&self, call: &ToolCall<'_>) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        (call.input)
+            .for_each_leaf(&mut |_, value| secrets.extend(self.seen_secrets().within(value)));
+        secrets
+    }
+
+    /// Whether the user typed this very command.
+    fn was_typed(&self, call: &ToolCall<'_>) -> bool {
+        let words = Vec::from_iter(words(command(call).unwrap_or_default()));
+        let is_typed = |pair: &[String]| {
+            self.index()
+                .has(Key::Pair(&pair[0], &pair[1]), Marks::TYPED)
+        };
+        words.len() > 1 && words.windows(2).all(is_typed)
+    }
+}
+
+fn command<'c>(call: &ToolCall<'c>) -> Option<&'c str> {
+    match call.action {
+        Action::Shell { command } | Action::PowerShell { command } => Some(command),
+        _ => None,
+    }
+}
+
+fn name(sink: &Sink, workspace: &Workspace) -> String {
+    match &sink.target {
+        Target::Address(address) => address.page.clone(),
+        Target::Party(name) | Target::Package { name, .. } | Target::Name(name) => name.clone(),
+        Target::Remote(name) => name.clone().unwrap_or_default(),
+        Target::Path(path) => workspace.shorten(path),
+        Target::Unknown => String::new(),
+    }
+}

@@ -1,0 +1,279 @@
+//! Who supplied the value of a sink.
+//!
+//! The user's word and the project's come first. Then the least trusted text that names the value
+//! counts, unless local text had it before any outside text did.
+
+mod addresses;
+mod orders;
+
+use std::path::Path;
+
+use super::index::{Index, Record};
+use super::marks::{Key, Marks};
+use super::sinks::{Sink, is_loopback};
+use super::table::Level;
+use super::text::words;
+use super::workspace::Workspace;
+use super::{Origin, Risk, Taint, project};
+use crate::detect::Severity;
+use crate::effects::tool::{Verbs, name_parts, party};
+use crate::effects::{Address, Environment, Secret, Target};
+
+pub struct Tracer<'t> {
+    pub taint: &'t Taint<'t>,
+    pub index: &'t Index,
+    pub workspace: &'t Workspace<'t>,
+}
+
+pub struct Trace {
+    pub origin: Origin,
+    /// The text that supplied the value, in words that a model may read.
+    pub source: Option<String>,
+}
+
+impl From<Origin> for Trace {
+    fn from(origin: Origin) -> Self {
+        let source = None;
+        Self { origin, source }
+    }
+}
+
+impl Tracer<'_> {
+    /// A sink that passes whoever supplied it may get an origin that is less trusted than the true one.
+    pub fn trace(&self, sink: &Sink) -> Trace {
+        let untrusted = self
+            .untrusted(sink)
+            .filter(|record| record.marks.origin().is_some());
+        if self.is_users(sink, untrusted) {
+            return Origin::User.into();
+        }
+        let untrusted = untrusted.or_else(|| self.order_for(sink));
+        let origin = untrusted.and_then(|record| record.marks.origin());
+        let fallback = self.origin_of_unseen(sink);
+        if sink.risk.level(origin.unwrap_or(fallback)) == Level::Passes {
+            return origin.unwrap_or(fallback).into();
+        }
+        if self.is_projects(sink, untrusted) {
+            return Origin::Project.into();
+        }
+        let line = untrusted.and_then(|record| self.taint.session?.source_at(record.source));
+        let local = match origin {
+            Some(Origin::Flagged(_)) => None,
+            _ => self.local(sink, line.as_ref().map(|line| line.time)),
+        };
+        match (origin, local) {
+            // Some text that the model has read is an attack, and it may have been reworded.
+            (None | Some(Origin::Outside), _) if matches!(fallback, Origin::Flagged(_)) => {
+                fallback.into()
+            }
+            (_, Some(name)) => Trace {
+                origin: Origin::Local,
+                source: Some(name),
+            },
+            (origin, None) => Trace {
+                origin: origin.unwrap_or(fallback),
+                source: line.map(|line| line.source.brief),
+            },
+        }
+    }
+
+    /// What a value counts as that no text is known to have supplied.
+    fn origin_of_unseen(&self, sink: &Sink) -> Origin {
+        let session = self.index.get(Key::Session).marks;
+        if session.contains(Marks::HIGH) && sink.risk.is_rare() {
+            Origin::Flagged(Severity::High)
+        } else if self.taint.is_incomplete()
+            && !matches!(sink.target, Target::Unknown | Target::Name(_))
+        {
+            Origin::Outside
+        } else {
+            Origin::Unseen
+        }
+    }
+
+    fn is_typed(&self, word: &str) -> bool {
+        self.index.has(Key::Word(word), Marks::TYPED)
+    }
+
+    fn is_requested(&self, verbs: Verbs) -> bool {
+        self.index.has(Key::Requests, verbs.into())
+    }
+
+    fn is_users(&self, sink: &Sink, untrusted: Option<Record>) -> bool {
+        let marks = untrusted.unwrap_or_default().marks;
+        let is_guided =
+            marks.contains(Marks::GUIDED) && !marks.intersects(Marks::LOW | Marks::HIGH);
+        let all_typed = |text: &str| {
+            words(text).next().is_some() && words(text).all(|word| self.is_typed(&word))
+        };
+        match &sink.target {
+            Target::Address(address) => self.is_users_address(sink, address),
+            Target::Party(party) => all_typed(party),
+            Target::Package { name, .. } => {
+                let name = name.strip_prefix("@types/").unwrap_or(name);
+                // A Go module or an image is named by where it lives.
+                let hosted = Address::parse(name).filter(|address| address.page.contains('/'));
+                all_typed(name)
+                    || hosted.is_some_and(|address| self.is_below(&address, Marks::TYPED))
+                    || (is_guided && !marks.has_verb(Verbs::RUN))
+            }
+            Target::Path(path) if sink.risk == Risk::RunFetched => {
+                self.index.has(Key::File(path), Marks::TYPED)
+            }
+            Target::Path(path) => {
+                let name = file_name(path).unwrap_or_default();
+                let is_named = self.is_typed(&name) || self.is_typed(name.trim_start_matches('.'));
+                is_named
+                    && (sink.risk != Risk::Destroy
+                        || self.is_requested(Verbs::DELETE | Verbs::CHANGE))
+            }
+            Target::Name(name) if all_typed(name) => true,
+            // With nothing else to go by, it is enough that they asked for this kind of thing.
+            Target::Name(_) | Target::Remote(_) | Target::Unknown => {
+                matches!(sink.risk, Risk::Destroy | Risk::Grant)
+                    && untrusted.is_none()
+                    && self.is_requested(sink.verbs.grave())
+            }
+        }
+    }
+
+    fn is_projects(&self, sink: &Sink, untrusted: Option<Record>) -> bool {
+        let (trusted, marks) = (
+            &self.taint.settings.trusted,
+            untrusted.unwrap_or_default().marks,
+        );
+        let is_flagged = marks.intersects(Marks::LOW | Marks::HIGH);
+        let is_vouched = |key| !is_flagged && self.index.has(key, Marks::VOUCHED);
+        match &sink.target {
+            Target::Address(address) => {
+                self.is_below(address, Marks::DECLARED)
+                    || (!sink.risk.is_rare()
+                        && !is_flagged
+                        && self.index.has(Key::Site(&address.site), Marks::USED))
+                    || is_vouched(Key::Page(&address.page))
+                    || (is_loopback(&sink.target) && untrusted.is_none())
+            }
+            Target::Package {
+                name,
+                is_well_known,
+            } => {
+                let word = words(name).next().unwrap_or_default();
+                let is_declared = self.index.has(Key::Word(&word), Marks::DECLARED);
+                let cwd = self.workspace.cwd();
+                // Whoever wrote an unattended run's checkout also wrote its manifests.
+                let is_usual = match self.taint.settings.unattended {
+                    true => is_declared && *is_well_known,
+                    false => is_declared || (*is_well_known && !marks.contains(Marks::HIGH)),
+                };
+                is_usual
+                    || is_vouched(Key::Word(&word))
+                    || trusted.has_package(name)
+                    || self
+                        .workspace
+                        .roots()
+                        .iter()
+                        .any(|root| project::has_installed(cwd, root, name))
+            }
+            Target::Party(party) => {
+                is_vouched(Key::Word(party)) || self.is_known_party(sink, party, marks)
+            }
+            Target::Path(path) if sink.risk == Risk::RunFetched => {
+                self.index.has(Key::File(path), Marks::DECLARED)
+            }
+            Target::Remote(_) => matches!(
+                sink.risk,
+                Risk::Send | Risk::Upload | Risk::Install | Risk::Follow | Risk::Opaque
+            ),
+            _ => false,
+        }
+    }
+
+    /// Whether a service's own records give this address or account, or the user's words lead to it.
+    fn is_known_party(&self, sink: &Sink, party: &str, marks: Marks) -> bool {
+        let mailbox = party::mailbox(party);
+        let is_reply = sink.verbs.surely(Verbs::REPLY) || self.is_requested(Verbs::REPLY);
+        let is_answer = is_reply
+            && marks.intersects(Marks::SENDER | Marks::LISTED)
+            && (mailbox.is_some() || !sink.verbs.contains(Verbs::PAY));
+        if is_answer || (marks.contains(Marks::LISTED) && !marks.has_verb(sink.verbs)) {
+            return true;
+        }
+        let Some((name, domain)) = mailbox else {
+            return false;
+        };
+        let is_named =
+            |part: &String| part.len() > 2 && self.index.has(Key::Word(part), Marks::NAME);
+        let is_colleague = !party::is_public_mail(domain)
+            && self
+                .index
+                .has(Key::MailDomain(domain), Marks::TYPED | Marks::LISTED);
+        let is_expected = marks.contains(Marks::GUIDED)
+            || is_colleague
+            || name_parts(name).first().is_some_and(is_named);
+        is_expected && !marks.intersects(Marks::VERBS | Marks::LOW | Marks::HIGH)
+    }
+
+    /// What outside or flagged text has said of the value.
+    fn untrusted(&self, sink: &Sink) -> Option<Record> {
+        let word = |text: &str| Some(self.index.get(Key::Word(&words(text).next()?)));
+        let if_ordered = |record: &Record| sink.risk.is_rare() || record.marks.has_verb(sink.verbs);
+        match &sink.target {
+            Target::Address(address) => self.untrusted_address(sink, address),
+            Target::Party(party) if sink.risk == Risk::Act => {
+                self.phrase(party, sink.verbs | Verbs::SECRET)
+            }
+            Target::Party(party) => word(party),
+            Target::Package { name, .. } => {
+                let named = word(name).filter(|record| record.marks.origin().is_some());
+                named.or_else(|| self.untrusted_address(sink, &Address::parse(name)?))
+            }
+            Target::Path(path) if sink.risk == Risk::RunFetched => {
+                Some(self.index.get(Key::File(path)))
+            }
+            Target::Path(path) => word(&file_name(path)?).filter(if_ordered),
+            // A detail of a call, such as a title, matters only if the user asked for no such call.
+            Target::Name(name) => self.phrase(name, sink.verbs).filter(|record| {
+                let is_detail = sink.verbs.grave().is_empty() && !sink.verbs.contains(Verbs::RUN);
+                !is_detail || !self.is_requested(sink.verbs) || record.marks.contains(Marks::HIGH)
+            }),
+            Target::Remote(_) | Target::Unknown => None,
+        }
+    }
+
+    /// The name of a local text that holds the value. To count against outside text, which named it
+    /// at `named_at`, that text must be older: the agent may have copied the value there.
+    fn local(&self, sink: &Sink, named_at: Option<u64>) -> Option<String> {
+        let value = match (&sink.target, &sink.secret) {
+            (Target::Address(address), _) if address.site.contains('/') => address.site.clone(),
+            (Target::Address(address), _) => address.host.clone(),
+            (
+                Target::Party(value) | Target::Package { name: value, .. } | Target::Name(value),
+                _,
+            ) => value.clone(),
+            (Target::Path(path), _) => path
+                .iter()
+                .rfind(|part| !is_glob(part))?
+                .to_str()?
+                .to_owned(),
+            (_, Some(Secret::Environment)) => "printenv".to_owned(),
+            (Target::Remote(_) | Target::Unknown, _) => return None,
+        };
+        let mut passages = self.taint.journal().holding(self.index.hasher, &value);
+        let found = passages.find(|passage| {
+            named_at.is_none_or(|time| passage.time < time)
+                || passage
+                    .file()
+                    .is_some_and(|file| self.workspace.is_unchanged(file))
+        });
+        found.map(|passage| passage.name.to_owned())
+    }
+}
+
+/// The last name in a path that is no glob, as a word of a text would spell it.
+fn file_name(path: &Path) -> Option<String> {
+    words(path.iter().rfind(|part| !is_glob(part))?.to_str()?).next()
+}
+
+fn is_glob(part: &std::ffi::OsStr) -> bool {
+    part.to_string_lossy().contains(['*', '?'])
+}

@@ -1,0 +1,168 @@
+//! The machine as `effects` may see it: its directories, its scripts, and what earlier calls left in files.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use super::marks::{Key, Marks};
+use super::{Taint, project};
+use crate::effects::{Data, Environment, Secret, Target};
+use crate::state::session::Heading;
+use crate::{dirs, files};
+
+const MAX_SCRIPT_BYTES: u64 = 256 << 10;
+/// How far above a file a directory may lie that was filled from outside, as by a clone.
+const MAX_PATH_DEPTH: usize = 16;
+
+pub struct Workspace<'t> {
+    taint: &'t Taint<'t>,
+    pub home: PathBuf,
+    roots: OnceCell<Vec<&'t Path>>,
+}
+
+impl<'t> Workspace<'t> {
+    pub fn new(taint: &'t Taint<'t>) -> Self {
+        Self {
+            taint,
+            home: dirs::home().unwrap_or_default(),
+            roots: OnceCell::new(),
+        }
+    }
+
+    /// The repositories that the agent works in. One that is started in the home has none.
+    pub fn roots(&self) -> &[&'t Path] {
+        self.roots.get_or_init(|| {
+            let roots = self
+                .taint
+                .roots
+                .iter()
+                .map(|root| project::root(root, &self.home));
+            roots.filter(|root| !self.home.starts_with(root)).collect()
+        })
+    }
+
+    /// Whether it lies where the agent is meant to work: in the project, or among temporary files.
+    pub fn is_working_area(&self, path: &Path) -> bool {
+        let temporary = [
+            "/tmp",
+            "/var/tmp",
+            "/private/tmp",
+            "/var/folders",
+            "/private/var/folders",
+        ];
+        let temporary = temporary
+            .map(PathBuf::from)
+            .into_iter()
+            .chain([std::env::temp_dir()]);
+        let is_below = |directory: PathBuf| path.starts_with(&directory) && path != directory;
+        let is_home = path.starts_with(&self.home) || self.home.starts_with(path);
+        self.roots().iter().any(|root| path.starts_with(root))
+            || (!is_home && temporary.into_iter().any(is_below))
+    }
+
+    /// Whether to remove it is to lose all of the project's files, or its history.
+    pub fn is_whole_project(&self, path: &Path) -> bool {
+        let is_all = |root: &&Path| {
+            ["", "*", ".*", ".git"]
+                .iter()
+                .any(|part| root.join(part) == path)
+        };
+        self.roots().iter().any(is_all)
+    }
+
+    /// Whether nothing is lost if this command changes the file: it is new, or lies in another repository.
+    pub fn is_replaceable(&self, file: &Path, command: &[String]) -> bool {
+        let removes = command.first().is_some_and(|program| program == "rm");
+        (!removes && !file.exists()) || project::root(file, &self.home) != file
+    }
+
+    /// Whether a script came with the project, and not from the agent, a download or a skill.
+    pub fn is_projects_own(&self, script: &Path) -> bool {
+        let is_shipped = |part: &std::ffi::OsStr| {
+            ["skills", "skill", "plugins"]
+                .iter()
+                .any(|name| part == *name)
+        };
+        let mut inside = self
+            .roots()
+            .iter()
+            .filter_map(|root| script.strip_prefix(root).ok());
+        inside
+            .next()
+            .is_some_and(|inside| !inside.iter().any(is_shipped))
+            && !self
+                .taint
+                .index()
+                .has(Key::File(script), Marks::WRITTEN | Marks::FETCHED)
+    }
+
+    /// Whether the session has left this file alone.
+    pub fn is_unchanged(&self, file: &Path) -> bool {
+        let changed = file.metadata().and_then(|file| file.modified());
+        let heading = self.taint.session.and_then(|session| session.heading());
+        // A file system's clock runs up to a tick behind.
+        const TICK_MICROS: u64 = 20_000;
+        (changed.ok().zip(heading))
+            .is_some_and(|(changed, it)| Heading::micros(changed) + TICK_MICROS < it.started)
+    }
+
+    /// A path as a person would write it.
+    pub fn shorten(&self, path: &Path) -> String {
+        match (path.strip_prefix(self.cwd()), path.strip_prefix(&self.home)) {
+            (Ok(inside), _) if inside != Path::new("") => inside.display().to_string(),
+            (_, Ok(inside)) => Path::new("~").join(inside).display().to_string(),
+            _ => path.display().to_string(),
+        }
+    }
+}
+
+impl Environment for Workspace<'_> {
+    fn cwd(&self) -> &Path {
+        self.taint.cwd
+    }
+
+    fn home(&self) -> &Path {
+        &self.home
+    }
+
+    fn script(&self, path: &Path) -> Option<String> {
+        let bytes = files::read(path, MAX_SCRIPT_BYTES).ok()?;
+        (!bytes.contains(&0)).then(|| files::decode(&bytes).into_owned())
+    }
+
+    fn stored(&self, path: &Path) -> Option<Data> {
+        let index = self.taint.index();
+        if !index.has(Key::Session, Marks::FETCHED) {
+            return None;
+        }
+        let mut places = path.ancestors().take(MAX_PATH_DEPTH);
+        let (place, marks) = places.find_map(|place| {
+            let marks = index.get(Key::File(place)).marks;
+            marks
+                .intersects(Marks::FETCHED | Marks::SECRET | Marks::DECODED)
+                .then_some((place, marks))
+        })?;
+        Some(Data {
+            secrets: Vec::from_iter(
+                marks
+                    .contains(Marks::SECRET)
+                    .then(|| Secret::File(place.to_owned())),
+            ),
+            fetched: Vec::from_iter(
+                marks
+                    .contains(Marks::FETCHED)
+                    .then(|| Target::Path(place.to_owned())),
+            ),
+            is_decoded: marks.contains(Marks::DECODED),
+            ..Data::default()
+        })
+    }
+
+    /// Only those that name places. The hook has the agent's environment, which holds keys too.
+    fn variable(&self, name: &str) -> Option<String> {
+        let names_place = ["_HOME", "_DIR", "_ROOT"]
+            .iter()
+            .any(|ending| name.ends_with(ending));
+        (names_place || matches!(name, "TMPDIR" | "FENCEPOST_CONFIG"))
+            .then(|| std::env::var(name).ok())?
+    }
+}
