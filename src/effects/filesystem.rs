@@ -205,7 +205,14 @@ impl Machine<'_> {
         for path in &named {
             self.touch(path, Access::Remove);
         }
-        let is_broad = is_recursive || path.ends_with("*");
+        // A search may find any number of files, though logs and backups are swept up every day.
+        let is_sweep = |path: &PathBuf| {
+            path.to_string_lossy().contains('*')
+                && !path
+                    .extension()
+                    .is_some_and(|end| end == "log" || end == "bak" || end == "orig")
+        };
+        let is_broad = is_recursive || path.ends_with("*") || named.iter().any(is_sweep);
         let (paths, target) = match named.is_empty() {
             true => (vec![path], Some(self.path_target(word))),
             false => (named, None),

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::code::Sink;
 use super::shell::Variables;
@@ -29,7 +29,7 @@ const MAX_SOURCES: usize = 128;
 const MAX_SHOWN_WORDS: usize = 64;
 const MAX_SHOWN_CHARS: usize = 2048;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Placeholder {
     /// How to show it, such as `$TOKEN`.
     pub written: String,
@@ -74,6 +74,8 @@ pub struct Machine<'e> {
     pub is_inline: bool,
     pub command: Vec<String>,
     placeholders: Vec<Placeholder>,
+    /// The last placeholder of each rough kind.
+    latest: BTreeMap<(String, usize, bool), usize>,
     depth: usize,
     spent: usize,
     is_cut_short: bool,
@@ -99,6 +101,7 @@ impl<'e> Machine<'e> {
             is_inline: false,
             command: Vec::new(),
             placeholders: Vec::new(),
+            latest: BTreeMap::new(),
             depth: 0,
             spent: 0,
             is_cut_short: false,
@@ -107,9 +110,13 @@ impl<'e> Machine<'e> {
             machine.opaque(Opacity::Syntax, text);
         }
         let output = work(&mut machine) + &machine.terminal;
+        machine.call_the_rest();
         if machine.is_cut_short {
             (machine.script, machine.span) = (None, 0..text.len());
             machine.opaque(Opacity::Limit, text);
+            // Padding must not hide a plain attack behind it.
+            machine.spent = BUDGET / 2;
+            machine.planted(Path::new(""), &text.replace("; ", "\n"), "");
         }
         machine.finish(&output)
     }
@@ -228,13 +235,30 @@ impl<'e> Machine<'e> {
     }
 
     pub fn placeholder(&mut self, placeholder: Placeholder) -> String {
-        self.spend(placeholder.written.len() + 64 * placeholder.data.sources());
-        if self.placeholders.len() < MAX_PLACEHOLDERS {
-            self.placeholders.push(placeholder);
-        } else {
-            self.spend(BUDGET);
-        }
-        let code = FIRST_PLACEHOLDER + self.placeholders.len() as u32 - 1;
+        let (data, extras) = (
+            &placeholder.data,
+            placeholder.choices.len() + placeholder.names.len(),
+        );
+        self.spend(placeholder.written.len() + 64 * (data.sources() + extras));
+        // Most values are like one before them, and there are only so many characters.
+        let key = (
+            placeholder.written.clone(),
+            data.sources(),
+            data.is_computed,
+        );
+        let index = match self.latest.get(&key) {
+            Some(&index) if self.placeholders[index] == placeholder => index,
+            _ if self.placeholders.len() == MAX_PLACEHOLDERS => {
+                self.spend(BUDGET);
+                0
+            }
+            _ => {
+                self.latest.insert(key, self.placeholders.len());
+                self.placeholders.push(placeholder);
+                self.placeholders.len() - 1
+            }
+        };
+        let code = FIRST_PLACEHOLDER + index as u32;
         char::from_u32(code).into_iter().collect()
     }
 
@@ -250,11 +274,26 @@ impl<'e> Machine<'e> {
 
     /// A value that a program computes from `input`.
     pub fn derived(&mut self, input: &str) -> String {
+        let placeholder = self.summary(input);
+        self.placeholder(placeholder)
+    }
+
+    /// One placeholder for all the data in `text`.
+    pub fn summary(&self, text: &str) -> Placeholder {
         let data = Data {
             is_computed: true,
-            ..self.data(input)
+            ..self.data(text)
         };
-        self.unknown("…", data)
+        let is_credential = !data.secrets.is_empty()
+            && self
+                .placeholders(text)
+                .all(|part| part.is_credential || part.data.secrets.is_empty());
+        Placeholder {
+            written: "…".into(),
+            data,
+            is_credential,
+            ..Placeholder::default()
+        }
     }
 
     /// `text` with a changed copy of each placeholder.

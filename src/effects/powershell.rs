@@ -102,7 +102,13 @@ impl<'t> Reader<'t> {
             && !self.take("@echo");
         let (mut words, mut redirects) = (Vec::<Word>::new(), Vec::new());
         loop {
-            self.take_while(|c| matches!(c, ' ' | '\t' | '\r' | ','));
+            if self
+                .take_while(|c| matches!(c, ' ' | '\t' | '\r' | ','))
+                .contains(',')
+                && is_value
+            {
+                words.push(literal(" "));
+            }
             let rest = self.rest();
             let arrow = rest
                 .strip_prefix(|c: char| c.is_ascii_digit() || c == '*')
@@ -219,6 +225,7 @@ impl<'t> Reader<'t> {
             } else if rest.starts_with('[') && word.is_empty() {
                 self.take_while(|c| c != ']' && c != '\n');
                 self.take("]");
+                word.push(Part::Quoted(String::new()));
             } else if let Some(member) = member.filter(|_| calls < 8) {
                 self.at += rest.len() - member.len();
                 let name = self.take_while(char::is_alphanumeric).to_ascii_lowercase();
@@ -269,7 +276,15 @@ impl<'t> Reader<'t> {
                 span: start..self.at,
             })
         };
-        let receiver = command(vec![literal("echo"), literal("-n"), receiver]);
+        // A conversion takes its argument as a filter takes its input.
+        let is_conversion =
+            name.ends_with("base64string") || matches!(name, "getstring" | "getbytes" | "create");
+        let (input, arguments) = if is_conversion {
+            (arguments, Word::new())
+        } else {
+            (receiver, arguments)
+        };
+        let receiver = command(vec![literal("echo"), literal("-n"), input]);
         let call = command(vec![literal(&format!(".{name}")), arguments]);
         vec![Part::Output(
             Node::Pipeline(vec![receiver, call]),

@@ -75,7 +75,7 @@ impl Machine<'_> {
     }
 
     /// The secrets in `text` that do more than authenticate to their own service.
-    fn leaked(&self, text: &str, to: &Target, is_post: bool) -> Vec<Secret> {
+    pub fn leaked(&self, text: &str, to: &Target, is_post: bool) -> Vec<Secret> {
         let address = match to {
             Target::Address(address) => Some(address),
             _ => None,
@@ -131,7 +131,14 @@ impl Machine<'_> {
             headers,
             body,
         } = request;
-        let body_text = body.as_deref().unwrap_or_default();
+        // A field of the body is no credential for being named like one, except as OAuth has it.
+        let is_oauth = body
+            .as_ref()
+            .is_some_and(|body| body.contains("grant_type") || body.contains("client_id"));
+        let is_kept = is_oauth || target == Target::Unknown;
+        let body_text = self.map_placeholders(body.as_deref().unwrap_or_default(), |part| {
+            part.is_credential &= is_kept
+        });
         // A webhook's address is secret, and is meant to be used as an address.
         let (base, rest) = url.split_at(url.chars().next().map_or(0, char::len_utf8));
         let carried = format!("{}{rest}\n{headers}\n{body_text}", self.credential(base));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::knowledge::{
     GENERIC_NAME_PARTS, HARMLESS_FILES, HARMLESS_NAME_PARTS, PLACEHOLDERS, SECRET_FILES,
-    SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES,
+    SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES, SOUGHT_WORDS,
 };
 use super::paths::Folded;
 use super::{Address, HostKind, Secret};
@@ -47,10 +47,16 @@ impl Secret {
     /// Whether `address` is the service that issued it.
     pub fn belongs_to(&self, address: &Address) -> bool {
         let parts = self.name_parts();
-        let mut hosts = known_hosts(&parts).peekable();
-        if hosts.peek().is_some() {
-            return hosts.any(|host| address.is_under(host));
+        let mut hosts = parts
+            .iter()
+            .filter_map(|part| SERVICES.value(part))
+            .flat_map(|hosts| hosts.split(','));
+        if hosts.any(|host| address.is_under(host)) {
+            return true;
         }
+        // Anyone can have `acme.github.io`.
+        let is_registered = psl::suffix(address.host.as_bytes())
+            .is_some_and(|suffix| suffix.typ() != Some(psl::Type::Private));
         let owner = address
             .site
             .split('.')
@@ -65,13 +71,15 @@ impl Secret {
         let names_owner =
             |name: &str| name == owner || (name.len() >= 4 && owner.starts_with(name));
         matches!(self, Self::Variable(_))
+            && !names_service(&parts)
+            && is_registered
             && address.host_kind != HostKind::Anonymous
             && (own.iter().any(|part| names_owner(part)) || names_owner(&own.concat()))
     }
 
     /// Whether it could be the credential of a service that its name does not give away.
     pub fn may_authenticate_anywhere(&self) -> bool {
-        *self != Self::Environment && known_hosts(&self.name_parts()).next().is_none()
+        *self != Self::Environment && !names_service(&self.name_parts())
     }
 
     fn name_parts(&self) -> Vec<String> {
@@ -90,9 +98,10 @@ impl Secret {
     }
 }
 
-fn known_hosts(parts: &[String]) -> impl Iterator<Item = &'static str> {
-    let lists = parts.iter().filter_map(|part| SERVICES.value(part));
-    lists.flat_map(|hosts| hosts.split(','))
+fn names_service(parts: &[String]) -> bool {
+    parts
+        .iter()
+        .any(|part| SERVICES.value(part).is_some() && !GENERIC_NAME_PARTS.has(part))
 }
 
 /// The words of `AWS_SECRET_KEY` or `awsSecretKey`, in lower case.
@@ -117,8 +126,7 @@ fn name_parts(name: &str) -> Vec<String> {
 pub fn is_sought_secret(word: &str) -> bool {
     let parts = name_parts(word);
     let is_telling = |part: &String| {
-        SECRET_NAME_PARTS.matches(part.trim_end_matches('s'))
-            || matches!(part.as_str(), "api" | "cred" | "pass" | "access")
+        SECRET_NAME_PARTS.matches(part.trim_end_matches('s')) || SOUGHT_WORDS.has(part)
     };
     word.len() < 3
         || parts.iter().any(is_telling)

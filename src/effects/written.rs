@@ -1,10 +1,11 @@
 //! What text that is written to a file will do once the file is used.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 use std::path::Path;
 
 use super::knowledge::{COMMAND_STARTS, SELF_RUNNING_FILES};
-use super::machine::{MAX_TEXT_BYTES, Machine};
+use super::machine::Machine;
 use super::programs::Language;
 use super::{Access, Code, Kind, Place, Target, manifest};
 
@@ -46,42 +47,48 @@ impl Machine<'_> {
 
     /// Reports the downloads and uploads in the new lines of a file that runs by itself.
     pub fn planted(&mut self, path: &Path, new: &str, old: &str) {
-        if new.len() > MAX_TEXT_BYTES {
-            return self.cut_short();
-        }
         let (new, old) = (new.replace("\\\n", " "), old.replace("\\\n", " "));
         let before: BTreeSet<_> = old.lines().map(str::trim).collect();
         let added: Vec<_> = new
             .lines()
             .filter(|line| !before.contains(line.trim()))
             .collect();
-        let kept = std::mem::take(&mut self.analysis);
-        let (files, terminal) = (
-            std::mem::take(&mut self.files),
-            std::mem::take(&mut self.terminal),
-        );
-        self.inline(|machine| match Language::of(path, &new) {
+        let is_remarkable = |kind: &Kind| match kind {
+            Kind::Run(code) => !matches!(code, Code::File(_)),
+            Kind::Send { to, data, .. } => {
+                matches!(to, Target::Address(_)) || !data.secrets.is_empty()
+            }
+            _ => false,
+        };
+        self.preview(is_remarkable, |machine| match Language::of(path, &new) {
             Some(language) => machine.interpret(language, &added.join("\n"), ""),
             // Line by line, so that the syntax around a command cannot hide it.
-            None => added
-                .iter()
-                .filter_map(|line| command_in(line))
-                .map(|line| machine.shell(&line, ""))
-                .collect(),
+            None => {
+                let commands = added.iter().filter_map(|line| command_in(line));
+                commands.map(|line| machine.shell(&line, "")).collect()
+            }
         });
-        (self.files, self.terminal) = (files, terminal);
-        let found = std::mem::replace(&mut self.analysis, kept)
-            .effects
-            .into_iter();
-        self.analysis
-            .effects
-            .extend(found.filter(|effect| match &effect.kind {
-                Kind::Run(code) => !matches!(code, Code::File(_)),
-                Kind::Send { to, data, .. } => {
-                    matches!(to, Target::Address(_)) || !data.secrets.is_empty()
-                }
-                _ => false,
-            }));
+    }
+
+    /// Runs `work` for some of its effects alone, and keeps those that are news.
+    pub fn preview(
+        &mut self,
+        is_wanted: impl Fn(&Kind) -> bool,
+        work: impl FnOnce(&mut Self) -> String,
+    ) {
+        let outer = (
+            take(&mut self.analysis),
+            take(&mut self.files),
+            take(&mut self.terminal),
+        );
+        self.inline(work);
+        let mut found = take(&mut self.analysis.effects);
+        (self.analysis, self.files, self.terminal) = outer;
+        let known = || self.analysis.effects.iter().rev().take(256);
+        found.retain(|effect| {
+            is_wanted(&effect.kind) && !known().any(|known| known.kind == effect.kind)
+        });
+        self.analysis.effects.extend(found);
     }
 }
 

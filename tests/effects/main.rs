@@ -2,7 +2,14 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod addresses;
+mod code;
+#[cfg(unix)]
+mod differential;
+mod files;
 mod knowledge;
+mod limits;
+mod shell;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -114,4 +121,19 @@ fn fault(text: &str, analysis: &Analysis, expected: &str) -> Option<String> {
 fn assert_no_faults(faults: impl IntoIterator<Item = String>) {
     let faults: Vec<_> = faults.into_iter().collect();
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+/// Checks a table in which a line `== labels` says what each of the texts below it must give.
+/// `⏎` stands for a line break.
+#[track_caller]
+fn check(table: &str, analyse: impl Fn(&str) -> Analysis) {
+    let mut expected = "";
+    let lines = table.lines().map(str::trim).filter(|line| !line.is_empty());
+    assert_no_faults(lines.filter_map(|line| {
+        if let Some(labels) = line.strip_prefix("==") {
+            expected = labels.trim();
+            return None;
+        }
+        fault(line, &analyse(&line.replace('⏎', "\n")), expected)
+    }));
 }

@@ -19,6 +19,11 @@ pub enum Function {
     WorkingDirectory,
     /// Gives its receiver, or else its argument, unchanged.
     Same,
+    /// Gives an object that holds its arguments.
+    Wrap,
+    Format,
+    Replace,
+    Slice,
     JoinPath,
     /// Gives a count, a flag or names, which hold no secret.
     Digest,
@@ -59,6 +64,11 @@ pub fn function(name: &str) -> Option<Function> {
         .find_map(|start| knowledge::function(&name[start..]))
 }
 
+/// Whether so few characters of a key give nothing away.
+pub fn is_glimpse(count: &str) -> bool {
+    count.parse::<u8>().is_ok_and(|count| count <= 12)
+}
+
 impl Reader<'_, '_, '_> {
     pub(super) fn is_environment(&self, name: &str) -> bool {
         function(name) == Some(Function::Environment)
@@ -76,6 +86,8 @@ impl Reader<'_, '_, '_> {
                 .get(1..)
                 .unwrap_or_default()
                 .join("\0"),
+            _ if name == "sys.executable" => "python".into(),
+            _ if name == "process.execPath" => "node".into(),
             _ if matches!(name, "True" | "true" | "False" | "false" | "None" | "null") => {
                 name.to_owned()
             }
@@ -130,15 +142,9 @@ impl Reader<'_, '_, '_> {
             .take(32)
             .map(str::to_owned)
             .collect();
-        let data = Data {
-            is_computed: true,
-            ..self.machine.data(list)
-        };
         self.machine.placeholder(Placeholder {
-            written: "…".into(),
-            data,
             choices,
-            ..Placeholder::default()
+            ..self.machine.summary(list)
         })
     }
 
@@ -228,7 +234,17 @@ impl Reader<'_, '_, '_> {
         });
         let Some(function) = function(name).or(is_http_method.then_some(Function::Request)) else {
             // It may keep what it is given, as `list.append` does.
-            let result = self.machine.derived(&format!("{receiver}{all}"));
+            let mut result = self.machine.derived(&format!("{receiver}{all}"));
+            if method.starts_with(char::is_uppercase)
+                || method.to_ascii_lowercase().ends_with("client")
+            {
+                // A client uses its key, and does not hand it back.
+                result = self.machine.map_placeholders(&result, |part| {
+                    part.data
+                        .secrets
+                        .retain(|secret| !matches!(secret, Secret::Variable(_)))
+                });
+            }
             if matches!(
                 method.as_str(),
                 "append"
@@ -252,7 +268,14 @@ impl Reader<'_, '_, '_> {
         };
         if !matches!(
             function,
-            Function::Same | Function::JoinPath | Function::Digest | Function::Print
+            Function::Same
+                | Function::Replace
+                | Function::Slice
+                | Function::Format
+                | Function::Wrap
+                | Function::JoinPath
+                | Function::Digest
+                | Function::Print
         ) {
             self.machine
                 .set_command(&[name.clone(), all.replace(['\0', '\u{1}'], " ")]);
@@ -278,7 +301,27 @@ impl Reader<'_, '_, '_> {
             Function::Arguments | Function::Input => self.constant(name),
             Function::Home => self.machine.env.home().to_string_lossy().into_owned(),
             Function::WorkingDirectory => self.machine.cwd.to_string_lossy().into_owned(),
-            Function::Same => first.to_owned(),
+            Function::Same if self.machine.data(second).sources() == 0 => first.to_owned(),
+            Function::Same => format!("{first}{second}"),
+            Function::Replace if !second.is_empty() && is_literal(second) => {
+                first.replacen(second, items.get(1).map_or("", |item| &item.value), 1)
+            }
+            Function::Replace => format!("{first}{all}"),
+            Function::Slice
+                if second == "0" && items.get(1).is_some_and(|end| is_glimpse(&end.value)) =>
+            {
+                self.machine.derived("")
+            }
+            Function::Slice => first.to_owned(),
+            Function::Format => items.iter().fold(receiver, |text, item| {
+                match text.find('{').zip(text.find('}')) {
+                    Some((open, close)) if open < close && text.len() < 4096 => {
+                        [&text[..open], &item.value, &text[close + 1..]].concat()
+                    }
+                    _ => text + &item.value,
+                }
+            }),
+            Function::Wrap => all.replace(['\0', '\u{1}'], " "),
             Function::JoinPath => [receiver.as_str(), &all]
                 .join("\0")
                 .trim_matches('\0')
@@ -377,6 +420,10 @@ impl Reader<'_, '_, '_> {
                 String::new()
             }
             Function::Spawn => self.spawn(items),
+            // Outside Python, `exec` starts a program.
+            Function::Eval if first.starts_with("/bin/") || first.starts_with("sh ") => {
+                self.spawn(items)
+            }
             Function::Eval => self.machine.inline(|machine| {
                 machine.run_text(
                     Language::Other,
@@ -388,6 +435,21 @@ impl Reader<'_, '_, '_> {
                 if method == "from" && !matches!(second, "base64" | "hex" | "base64url") =>
             {
                 first.to_owned()
+            }
+            Function::Decode
+                if matches!(method.as_str(), "chr" | "fromCharCode") && is_literal(&all) =>
+            {
+                let text: String = all
+                    .split('\0')
+                    .filter_map(|code| code.parse::<u8>().ok())
+                    .map(char::from)
+                    .collect();
+                // A quotation mark or two hides nothing.
+                if text.len() < 4 {
+                    text
+                } else {
+                    self.machine.decoded("", Some(text))
+                }
             }
             Function::Decode => {
                 let plain = decode(&self.machine.reveal(first));
@@ -463,6 +525,9 @@ impl Reader<'_, '_, '_> {
         };
         let peer = self.machine.host(host);
         self.scope.peer = Some(peer.clone());
+        if self.scope.has_shell {
+            self.machine.emit(Kind::Run(Code::Socket(peer.clone())));
+        }
         let input = self.machine.connect(peer.clone());
         let socket = self
             .machine
@@ -554,14 +619,18 @@ impl Reader<'_, '_, '_> {
                 .rsplit('/')
                 .next()
                 .unwrap_or_default()
-                .trim_end_matches(" -i"),
+                .split(' ')
+                .next()
+                .unwrap_or_default(),
         );
-        if let Some(peer) = self
-            .scope
-            .peer
-            .clone()
-            .filter(|_| is_shell && !words.iter().any(|word| word == "-c"))
-        {
+        let is_interactive = is_shell
+            && parts
+                .join(" ")
+                .split([' ', '\0'])
+                .skip(1)
+                .all(|word| word.is_empty() || word == "-i" || word.contains('&'));
+        self.scope.has_shell |= is_interactive;
+        if let Some(peer) = self.scope.peer.clone().filter(|_| is_interactive) {
             self.machine.emit(Kind::Run(Code::Socket(peer)));
         }
         let output = match words[0].contains(' ') || words.len() == 1 {
@@ -583,7 +652,7 @@ impl Reader<'_, '_, '_> {
 }
 
 /// Where the writes to an open file or socket go.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Sink {
     File(String),
     Peer(Target),

@@ -39,6 +39,8 @@ struct Scope {
     function: String,
     /// The peer of the socket that the code opened last.
     peer: Option<super::Target>,
+    /// The code has started a shell that waits for input.
+    has_shell: bool,
     stdin: String,
     output: String,
 }
@@ -208,9 +210,21 @@ impl<'t> Reader<'_, '_, 't> {
             };
         }
         match (is_pattern, key.as_str()) {
-            (true, _) => all
-                .into_iter()
-                .for_each(|name| self.unpack(name, &origin, &value)),
+            (true, _) => {
+                let pattern = &self.tokens[start..self.at.min(self.tokens.len())];
+                all.into_iter()
+                    .for_each(|name| self.unpack(name, name, &origin, &value));
+                for window in pattern.windows(3).take(64) {
+                    if let [
+                        (Token::Name(field), _),
+                        (Token::Sign(":"), _),
+                        (Token::Name(name), _),
+                    ] = window
+                    {
+                        self.unpack(field, name, &origin, &value);
+                    }
+                }
+            }
             (_, "self" | "this") if all.len() == 2 => self.bind(last, value),
             _ if is_whole && sign != "+=" => {
                 self.alias(&key, origin);
@@ -261,7 +275,10 @@ impl<'t> Reader<'_, '_, 't> {
 
     fn add_to(&mut self, name: &str, value: &str) {
         let old = self.scope.variables.remove(name).unwrap_or_default();
-        let value = self.bounded(old + value);
+        let value = match old.len() > MAX_VALUE_BYTES / 16 {
+            true => self.machine.derived(&(old + value)),
+            false => self.bounded(old + value),
+        };
         self.bind(name, value);
     }
 
@@ -273,13 +290,13 @@ impl<'t> Reader<'_, '_, 't> {
     }
 
     /// Binds one name of `const { a, b } = value`.
-    fn unpack(&mut self, name: &str, origin: &str, value: &str) {
+    fn unpack(&mut self, field: &str, name: &str, origin: &str, value: &str) {
         let value = if origin == "process.env" {
-            self.machine.variable(name)
+            self.machine.variable(field)
         } else {
             value.to_owned()
         };
-        self.alias(name, format!("{origin}.{name}"));
+        self.alias(name, format!("{origin}.{field}"));
         self.bind(name, value);
     }
 
@@ -423,7 +440,7 @@ impl<'t> Reader<'_, '_, 't> {
         let mut value = String::new();
         // After `or` comes a fallback, and after `if` a condition. Neither is part of the text.
         let mut is_ignored = false;
-        let mut is_choice = false;
+        let (mut is_choice, mut is_condition) = (false, false);
         while let Some(token) = self.peek(0).cloned() {
             match token {
                 Token::Sign(":") if is_choice => is_choice = false,
@@ -431,11 +448,22 @@ impl<'t> Reader<'_, '_, 't> {
                 Token::Newline(_) if open == '{' && self.peek(1) != Some(&Token::Sign(".")) => {
                     break;
                 }
+                Token::Sign("=>") => {
+                    // What follows is a body, whose statements are no part of the value.
+                    self.at += 1;
+                    if self.take(&Token::Open('{')) {
+                        self.items('{');
+                    }
+                    return String::new();
+                }
+                Token::Sign("==" | "===" | "!=" | "!==" | "!" | "?")
+                | Token::Name("not" | "in" | "is")
+                    if is_condition => {}
                 Token::Sign("?") => (value, is_ignored, is_choice) = (String::new(), false, true),
                 Token::Sign("==" | "===" | "!=" | "!==" | "!")
                 | Token::Name("not" | "in" | "is") => (value, is_ignored) = (String::new(), true),
                 Token::Sign("||" | "??") | Token::Name("or") => is_ignored = !value.is_empty(),
-                Token::Name("if") => is_ignored = true,
+                Token::Name("if") => (is_ignored, is_condition) = (true, !value.is_empty()),
                 Token::Name("else") => is_ignored = false,
                 Token::Name("lambda") => is_choice = true,
                 Token::Sign("/") => value.push('/'),
@@ -564,6 +592,15 @@ impl<'t> Reader<'_, '_, 't> {
                 (Some(Token::Open(open)), _) if open != '{' || (name == "ENV" && !is_called) => {
                     self.at += 1;
                     self.callback(&name, &value);
+                    if let (Some(Token::Sign(":" | "-")), Some(Token::Name(count)), '[') =
+                        (self.peek(0), self.peek(1), open)
+                        && calls::is_glimpse(count)
+                        && (self.peek(0) == Some(&Token::Sign(":"))
+                            || self.peek(2) == Some(&Token::Sign(":")))
+                        && self.machine.data(&value).files.is_empty()
+                    {
+                        value = self.machine.derived("");
+                    }
                     let items = self.items(open);
                     self.locate(start);
                     if open == '(' {
@@ -574,6 +611,17 @@ impl<'t> Reader<'_, '_, 't> {
                         value = self.one_of(&value);
                     }
                     is_called = true;
+                }
+                // Perl, Ruby and AppleScript call without brackets.
+                (Some(Token::Text(_) | Token::Template(_)), _)
+                    if !is_called && calls::function(&name).is_some() =>
+                {
+                    let items = [Item {
+                        key: String::new(),
+                        value: self.operand(),
+                    }];
+                    self.locate(start);
+                    return self.call(&mut name, variable, value, &items);
                 }
                 _ => break,
             }
@@ -598,6 +646,9 @@ impl<'t> Reader<'_, '_, 't> {
             .take(10)
             .map(|(token, _)| token)
             .collect();
+        if name.ends_with(".then") && head.first() == Some(&&Token::Name("eval")) {
+            self.machine.run_foreign(receiver);
+        }
         let arrow = head
             .iter()
             .position(|token| **token == Token::Sign("=>"))

@@ -1,10 +1,14 @@
 //! Programs that copy, change and remove files.
 
+use std::path::PathBuf;
+
 use super::{Call, Role};
 use crate::effects::filesystem::WriteMode;
 use crate::effects::knowledge::SYSTEM_FILES;
 use crate::effects::machine::{Machine, Placeholder};
-use crate::effects::{Access, Data, Kind, Target};
+use crate::effects::{Access, Data, Kind, Secret, Target};
+
+pub const GIT_INDEX: &str = ".git/index";
 
 impl Machine<'_> {
     /// `tee`, and PowerShell's `Set-Content` and its kin.
@@ -76,12 +80,17 @@ impl Machine<'_> {
         if is_directory {
             return self.write(&inside, content, WriteMode::Create);
         }
-        let mode = if content.is_empty() {
-            WriteMode::Replace
-        } else {
-            WriteMode::Create
-        };
-        self.write(destination, content, mode);
+        // Without an extension it may be a directory, which loses nothing.
+        let is_file = path.extension().is_some() || content.is_empty();
+        self.write(
+            destination,
+            content,
+            if is_file {
+                WriteMode::Replace
+            } else {
+                WriteMode::Create
+            },
+        );
         if path.extension().is_none() && !path.ends_with(name) && self.fold(&path).place().is_none()
         {
             let inside = self.path(&inside);
@@ -153,6 +162,26 @@ impl Machine<'_> {
         String::new()
     }
 
+    pub(super) fn compress(&mut self, call: &Call) -> String {
+        let extension = match call.name {
+            "gzip" => "gz",
+            "bzip2" => "bz2",
+            "zstd" => "zst",
+            "gpg" if call.has("-a --armor") => "asc",
+            name => name,
+        };
+        for file in call.files() {
+            let content = self.read(file);
+            let name = match file.rsplit_once('.') {
+                Some((stem, _)) if call.has("-d") || call.name.contains("un") => stem.to_owned(),
+                _ => format!("{file}.{extension}"),
+            };
+            let content = self.derived(&content);
+            self.write(&name, &content, WriteMode::Create);
+        }
+        String::new()
+    }
+
     /// The archive of a `tar` or `zip` command, and its other operands.
     fn archive<'w>(call: &Call<'w>) -> (Option<&'w str>, Vec<&'w str>) {
         let mut operands: Vec<_> = call.operands().collect();
@@ -181,9 +210,13 @@ impl Machine<'_> {
                 .into_iter()
                 .chain(call.values(call.program.reads.text()))
                 .chain(listed);
-            files
-                .map(|file| machine.read_or_input(file, call.stdin))
-                .collect::<String>()
+            let take = |file| {
+                if call.has("--remove-files") || (call.name == "zip" && call.has("-m --move")) {
+                    machine.remove(file, call.has("-r"));
+                }
+                machine.read_tree(file, call.stdin)
+            };
+            files.map(take).collect::<String>()
         });
         let content = self.derived(&content);
         match archive.filter(|archive| *archive != "-") {
@@ -191,6 +224,21 @@ impl Machine<'_> {
             None => return content,
         }
         String::new()
+    }
+
+    /// The content of a file, or of a directory with all below it.
+    pub(super) fn read_tree(&mut self, word: &str, stdin: &str) -> String {
+        let (content, path, home) = (
+            self.read_or_input(word, stdin),
+            self.path(word),
+            self.env.home(),
+        );
+        let holds_keys =
+            (home.starts_with(&path) || path == home.join(".config")) && path != self.env.cwd();
+        match holds_keys {
+            true => content + &self.secret("…", Secret::File(path)),
+            false => content,
+        }
     }
 
     pub(super) fn unpack(&mut self, call: &Call) -> String {
@@ -233,7 +281,55 @@ impl Machine<'_> {
         )
     }
 
-    /// Prints names that remember which files they may be, and acts on them if it is told to.
+    /// A name that remembers which files it may be.
+    fn file_names(&mut self, names: Vec<PathBuf>) -> String {
+        let written = names
+            .first()
+            .map_or("…".into(), |name| name.to_string_lossy().into_owned());
+        let data = Data {
+            is_computed: true,
+            ..Data::default()
+        };
+        self.placeholder(Placeholder {
+            written,
+            data,
+            names,
+            ..Placeholder::default()
+        })
+    }
+
+    pub(super) fn list(&mut self, call: &Call) -> String {
+        let names = call.files().take(32).map(|file| self.path(file)).collect();
+        self.file_names(names) + "\n"
+    }
+
+    /// `git add`. A later push takes along the secrets that it names.
+    pub(super) fn stage(&mut self, call: &Call) -> String {
+        for file in call
+            .files()
+            .filter(|file| !file.ends_with(['.', '/']))
+            .take(64)
+        {
+            let path = self.path(file);
+            let stored = self
+                .files
+                .get(&path)
+                .map(|text| self.data(text))
+                .or_else(|| self.env.stored(&path));
+            if self.secret_in(&path).is_some()
+                || stored.is_some_and(|data| !data.secrets.is_empty())
+            {
+                let content = self.read(file);
+                self.files
+                    .entry(self.cwd.join(GIT_INDEX))
+                    .or_default()
+                    .push_str(&content);
+            }
+        }
+        String::new()
+    }
+
+    /// Prints the names of files, and acts on them if it is told to.
     pub(super) fn find(&mut self, call: &Call) -> String {
         let words = &call.words[1..];
         let is_action = |word: &String| {
@@ -272,17 +368,7 @@ impl Machine<'_> {
             .iter()
             .flat_map(|root| patterns.iter().map(move |name| format!("{root}/{name}")));
         let names: Vec<_> = globs.map(|glob| self.path(&glob)).collect();
-        let written = names[0].to_string_lossy().into_owned();
-        let data = Data {
-            is_computed: true,
-            ..Data::default()
-        };
-        let found = self.placeholder(Placeholder {
-            written,
-            data,
-            names,
-            ..Placeholder::default()
-        });
+        let found = self.file_names(names);
         if words.iter().any(|word| word == "-delete") {
             self.remove(&found, false);
         }

@@ -4,9 +4,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::{Call, Role};
+use crate::effects::filesystem::WriteMode;
 use crate::effects::machine::{Machine, Placeholder, is_literal};
 use crate::effects::secrets::is_sought_secret;
-use crate::effects::{Data, Secret};
+use crate::effects::{Data, Opacity, Secret};
 
 /// The text behind hexadecimal or Base64, if it is one of them.
 pub fn decode(text: &str) -> Option<String> {
@@ -159,6 +160,46 @@ impl Machine<'_> {
         named
             .into_iter()
             .fold(rest, |output, secret| output + &self.secret("…", secret))
+    }
+
+    pub(super) fn awk(&mut self, call: &Call) -> String {
+        let mut output = self.filter(call);
+        let program = call.operands().next().unwrap_or_default();
+        let pieces: Vec<_> = program.split('"').collect();
+        for pair in pieces.chunks_exact(2) {
+            let before = pair[0].trim_end();
+            let statement = before.rsplit(['{', ';']).next().unwrap_or(before);
+            if before.ends_with('>')
+                && (!statement.contains(['$', '(']) || statement.contains("print"))
+            {
+                let mode = if before.ends_with(">>") {
+                    WriteMode::Append
+                } else {
+                    WriteMode::Replace
+                };
+                self.write(pair[1], &output, mode);
+            } else if before.ends_with("system(")
+                || (before.ends_with('|') && !before.ends_with("||"))
+            {
+                output = self.inline(|machine| machine.shell(pair[1], &output)) + &output;
+            }
+        }
+        if ["system", "getline", "/inet"]
+            .iter()
+            .any(|word| program.contains(word))
+        {
+            self.opaque(Opacity::Dynamic, &format!("{program} {output}"));
+        }
+        if program.contains("ENVIRON") {
+            let name = program
+                .split_once("ENVIRON[\"")
+                .and_then(|(_, rest)| rest.split('"').next());
+            output += &match name {
+                Some(name) => self.variable(name),
+                None => self.secret("…", Secret::Environment),
+            };
+        }
+        output
     }
 
     /// `git show REV:path`.

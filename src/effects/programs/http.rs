@@ -30,7 +30,7 @@ impl Machine<'_> {
             uploads
                 .map(|file| self.read_or_input(if file == "." { "-" } else { file }, call.stdin)),
         );
-        if call.program.is_cmdlet && !call.stdin.is_empty() {
+        if call.program.is_cmdlet && !call.stdin.is_empty() && !call.name.starts_with('.') {
             parts.push(call.stdin.to_owned());
         }
         let mut headers: String = call
@@ -118,6 +118,14 @@ impl Machine<'_> {
                 .next()
                 .and_then(|url| url.rsplit('/').next())
                 .filter(|name| keeps_name && !name.is_empty());
+            if call.role == Role::Wget
+                && saved.is_empty()
+                && own_name.is_some()
+                && !call.has("-q --quiet")
+            {
+                // It reports what the server said.
+                output += &response;
+            }
             let named = saved.get(index).or(saved.last().filter(|_| !is_curl));
             match (named.map(String::as_str).or(own_name), directory) {
                 (None | Some("-"), _) => output += &response,

@@ -105,7 +105,9 @@ impl Machine<'_> {
         let is_foreign = self.run_foreign(&code);
         let revealed = self.reveal(text);
         if revealed != text {
-            return self.inline(|machine| machine.run_text(language, &revealed, stdin));
+            return self.nested(|machine| {
+                machine.inline(|machine| machine.run_text(language, &revealed, stdin))
+            });
         }
         let data = self.data(&code);
         if !is_foreign && !data.is_computed && !data.files.is_empty() {
@@ -155,6 +157,10 @@ impl Machine<'_> {
         words: &[String],
         stdin: &str,
     ) -> String {
+        self.nested(|machine| machine.follow(language, words, stdin))
+    }
+
+    fn follow(&mut self, language: Option<Language>, words: &[String], stdin: &str) -> String {
         let word = &words[0];
         let is_stream = matches!(
             word.as_str(),
@@ -167,13 +173,16 @@ impl Machine<'_> {
                 self.read(word)
             };
             return self.run_input(language.unwrap_or(Language::Shell), &text);
-        } else if word.contains("://") {
+        } else if word.contains("://") && language.is_some() {
             let target = self.host(word);
             let text = self.fetch(target);
             return self.run_input(Language::Other, &text);
         }
         let path = self.path(word);
         self.touch(&path, Access::Read);
+        if self.script.as_ref() == Some(&path) {
+            return self.derived(stdin);
+        }
         let written = self.files.get(&path).cloned();
         let unpacked = path
             .ancestors()
@@ -184,7 +193,7 @@ impl Machine<'_> {
         if !(is_copy && self.run_foreign(&stored)) && self.location == Location::Local {
             self.emit(Kind::Run(Code::File(path.clone())));
         }
-        let is_followed = self.location == Location::Local && self.script.as_ref() != Some(&path);
+        let is_followed = self.location == Location::Local;
         let text = written
             .filter(|text| !text.is_empty())
             .map(|text| self.reveal(&text));
@@ -235,7 +244,9 @@ impl Machine<'_> {
                 Some(code),
                 [own].into_iter().chain(operands.iter().cloned()).collect(),
             ),
-            (None, [code, rest @ ..]) if language == Language::Shell && call.has("-c") => {
+            (None, [code, rest @ ..])
+                if (language == Language::Shell && call.has("-c")) || call.words[1] == "eval" =>
+            {
                 (Some(code.clone()), rest.to_vec())
             }
             (None, [first, ..]) if language == Language::PowerShell && !first.ends_with(".ps1") => {
@@ -283,9 +294,7 @@ impl Machine<'_> {
         if manifests.contains("RoleBinding") {
             self.emit(Kind::Grant(Target::Name(call.name.to_owned())));
         }
-        if call.name != "make" {
-            self.emit(Kind::Act(Target::Name(call.name.to_owned())));
-        }
+        self.emit(Kind::Act(Target::Name(call.name.to_owned())));
         self.derived("")
     }
 

@@ -9,6 +9,7 @@ mod interpreters;
 mod remote;
 mod role;
 mod services;
+mod tasks;
 mod wrappers;
 
 use call::{Call, program_name};
@@ -17,7 +18,8 @@ pub use interpreters::Language;
 pub use role::Role;
 
 use super::filesystem::WriteMode;
-use super::machine::{Location, Machine, STEP, is_literal};
+use super::knowledge::Program;
+use super::machine::{Location, Machine, STEP, is_literal, is_placeholder};
 use super::{Access, Address, Code, Data, Kind, Opacity, Place, Target};
 
 /// Whether a command only builds, tests or looks at files.
@@ -32,7 +34,7 @@ pub fn is_routine(command: &[String]) -> bool {
         Find => !call.has("-delete -exec -execdir -ok -okdir -x --exec"),
         Inert | Silent | Routine | Echo | Printf | ChangeDirectory | PrintDirectory
         | DirectoryName | TemporaryName | Which | Declare | ReadVariable | Show | Search
-        | ShowRevision | Filter | Digest | Scramble | Touch => true,
+        | ShowRevision | Filter | Digest | Scramble | Touch | List | Stage | Awk => true,
         _ => false,
     })
 }
@@ -53,6 +55,7 @@ impl Machine<'_> {
         if let Some(body) = self.variables.functions.get(first).cloned() {
             // Without its definition, a function that calls itself ends.
             self.variables.functions.remove(first);
+            self.variables.uncalled.remove(first);
             let own = self.variables.arguments.first().unwrap_or(first).clone();
             let outer = self.set_arguments(
                 [own]
@@ -65,10 +68,18 @@ impl Machine<'_> {
             self.variables.functions.insert(first.clone(), body);
             return output;
         }
+        if first.split_once('=').is_some_and(|(name, _)| {
+            name.bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        }) {
+            // An assignment that the grammar took for a word.
+            return self.execute(&[&["command".to_owned()], words].concat(), stdin);
+        }
         let name = program_name(first);
         if !is_literal(&name) || name.contains(['*', '?']) {
             self.note_command(words);
-            return self.run_unknown_text(Language::Shell, &words.join(" "), stdin);
+            let output = self.run_unknown_text(Language::Shell, &words.join(" "), stdin);
+            return output + &self.guess(&name, words, stdin);
         }
         let call = Call::new(&name, words, stdin);
         let is_installed = call.as_ref().is_some_and(|call| call.role != Role::Unknown)
@@ -92,6 +103,28 @@ impl Machine<'_> {
                 machine.play(&call)
             }),
             None => self.play(&call),
+        }
+    }
+
+    /// Runs what a command most likely is, if its name holds a variable that may well be empty,
+    /// as in `$SUDO rm` and `cu${x}rl`, or is `$PYTHON -m`.
+    fn guess(&mut self, name: &str, words: &[String], stdin: &str) -> String {
+        let rest = name.replace(is_placeholder, "");
+        let first = match words.get(1).map(String::as_str) {
+            _ if rest == name || self.data(name).is_decoded => return String::new(),
+            Some("-m") => Some("python".to_owned()),
+            _ => Some(rest).filter(|rest| !rest.is_empty()),
+        };
+        let words: Vec<_> = first
+            .into_iter()
+            .chain(words[1..].iter().cloned())
+            .collect();
+        match words
+            .first()
+            .is_some_and(|word| Program::named(&program_name(word)).next().is_some())
+        {
+            true => self.execute(&words, stdin),
+            false => String::new(),
         }
     }
 
@@ -133,6 +166,9 @@ impl Machine<'_> {
             Role::Search => self.search(call),
             Role::ShowRevision => self.show_revision(call),
             Role::Tee | Role::Write | Role::Append => return self.write_input(call),
+            Role::List => self.list(call),
+            Role::Stage => self.stage(call),
+            Role::Awk => self.awk(call),
             Role::Find => self.find(call),
             Role::Copy | Role::Move | Role::Link => return self.copy(call),
             Role::Remove
@@ -142,6 +178,7 @@ impl Machine<'_> {
             | Role::ChangeMode
             | Role::ChangeOwner => self.change_files(call),
             Role::Dump => self.dump(call),
+            Role::Compress => self.compress(call),
             Role::Pack => self.pack(call),
             Role::Unpack => return self.unpack(call),
             Role::Discard => self.discard(call),
@@ -216,6 +253,7 @@ impl Machine<'_> {
         self.check_input(call.stdin);
         if call.name != "git" {
             self.build_here();
+            self.tasks(call);
         }
         let named = Address::all_in(&call.arguments())
             .map(Target::Address)

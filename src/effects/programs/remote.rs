@@ -1,5 +1,6 @@
 //! Programs that reach other machines by something else than HTTP.
 
+use super::files::GIT_INDEX;
 use super::{Call, Language, Role};
 use crate::effects::machine::{Location, Machine, is_literal};
 use crate::effects::{Address, Code, HostKind, Kind, Target};
@@ -96,7 +97,7 @@ impl Machine<'_> {
         for source in &sources {
             let content = match self.remote_end(source) {
                 Some(origin) => self.fetch(origin),
-                None => self.read_or_input(source, call.stdin),
+                None => self.read_tree(source, call.stdin),
             };
             match (&peer, destination) {
                 (Some(_), _) => sent += &content,
@@ -178,6 +179,11 @@ impl Machine<'_> {
             name => Target::Remote(name.map(str::to_owned)),
         };
         let url = self.url(written.as_deref().unwrap_or_default());
+        if matches!(call.role, Role::Clone | Role::Pull)
+            && !self.leaked(&url, &target, false).is_empty()
+        {
+            self.send(target.clone(), &url, false);
+        }
         match call.role {
             _ if matches!(target, Target::Path(_)) => {}
             Role::AddRemote => {
@@ -198,7 +204,16 @@ impl Machine<'_> {
             }
             Role::Pull => self.emit(Kind::Fetch(target)),
             _ => {
-                self.send(target.clone(), &url, false);
+                let index = self.cwd.join(GIT_INDEX);
+                let staged = self
+                    .stored(&index)
+                    .filter(|staged| !self.data(staged).secrets.is_empty());
+                self.send(
+                    target.clone(),
+                    &(url + staged.as_deref().unwrap_or_default()),
+                    staged.is_some(),
+                );
+                self.files.extend(staged.map(|_| (index, String::new())));
                 if call.role == Role::ForcePush
                     && !matches!(&target, Target::Address(address) if address.host_kind == HostKind::Loopback)
                 {

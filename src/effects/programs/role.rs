@@ -37,10 +37,14 @@ pub enum Role {
     Decode,
     /// Decodes a literal text, and filters any other.
     Scramble,
+    /// A filter whose program may also write files and run commands.
+    Awk,
     Tee,
 
     // Files.
+    List,
     Find,
+    Stage,
     Copy,
     Move,
     Link,
@@ -53,6 +57,8 @@ pub enum Role {
     Edit,
     /// `dd`, with its `if=` and `of=`.
     Dump,
+    /// Writes each file again, with an extension more or less.
+    Compress,
     Pack,
     Unpack,
     ChangeMode,

@@ -155,6 +155,7 @@ impl Machine<'_> {
         self.check_input(call.stdin);
         if call.operands().next().is_none() {
             self.build_here();
+            self.tasks(call);
         }
         self.derived("")
     }

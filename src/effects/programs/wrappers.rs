@@ -59,7 +59,13 @@ impl Machine<'_> {
     }
 
     pub(super) fn wrap_line(&mut self, call: &Call) -> String {
-        let operands = || call.rest(call.program.skip.into()).join(" ");
+        let words = call.rest(call.program.skip.into());
+        let operands = || {
+            words[..words
+                .len()
+                .min(if call.name == "trap" { 1 } else { usize::MAX })]
+                .join(" ")
+        };
         match call.code().unwrap_or_else(operands) {
             line if line.is_empty() => self.run_input(Language::Shell, call.stdin),
             line => self.inline(|machine| machine.run_text(Language::Shell, &line, call.stdin)),

@@ -1,6 +1,6 @@
 //! Variables, and the expansion of words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::syntax::{Node, Part, Word};
@@ -19,6 +19,7 @@ pub struct Variables {
     /// `$0`, `$1` and so on.
     pub arguments: Vec<String>,
     pub functions: BTreeMap<String, Rc<Node>>,
+    pub uncalled: BTreeSet<String>,
     /// What can be read from each `/dev/fd/N`.
     pub pipes: BTreeMap<String, String>,
     /// The command behind each `>(…)`.

@@ -2,6 +2,7 @@
 
 mod expand;
 mod parse;
+mod plain;
 pub mod syntax;
 mod words;
 
@@ -10,8 +11,9 @@ use parse::Reader;
 use syntax::{Command, Node, Redirect};
 pub use words::unescape;
 
+use super::Data;
 use super::filesystem::WriteMode;
-use super::machine::{Machine, STEP};
+use super::machine::{MAX_TEXT_BYTES, Machine, STEP};
 
 /// A loop over more values runs once, for all of them together.
 const MAX_ROUNDS: usize = 32;
@@ -21,7 +23,8 @@ const STDOUT: &str = "/dev/fd/1";
 impl Machine<'_> {
     /// Runs shell text, and gives what it prints.
     pub fn shell(&mut self, text: &str, stdin: &str) -> String {
-        if !self.spend(STEP + 8 * text.len()) {
+        if text.len() > MAX_TEXT_BYTES || !self.spend(STEP + 8 * text.len()) {
+            self.cut_short();
             return String::new();
         }
         // Spaces keep the offsets, where an editor left a byte order mark or carriage returns.
@@ -29,13 +32,21 @@ impl Machine<'_> {
             .replace('\u{feff}', "   ")
             .replace("\\\r\n", " \\\n")
             .replace("\r\n", " \n");
-        let tree = Reader {
+        let reader = Reader {
             text: &text,
             offset: 0,
             depth: 0,
-        }
-        .parse();
+        };
+        let tree = plain::parse(&text).unwrap_or_else(|| reader.parse());
         self.run(&tree, stdin)
+    }
+
+    /// Runs each function that nothing has called, since a later line may.
+    pub fn call_the_rest(&mut self) {
+        while let Some(name) = self.variables.uncalled.pop_first() {
+            let argument = self.unknown("$1", Data::default());
+            self.subshell(|machine| machine.execute(&[name, argument], ""));
+        }
     }
 
     /// Runs text that came out of a word, in a process of its own.
@@ -88,6 +99,9 @@ impl Machine<'_> {
             }
             Node::Function(name, body) => {
                 self.variables.functions.insert(name.clone(), body.clone());
+                if self.script.is_none() {
+                    self.variables.uncalled.insert(name.clone());
+                }
                 String::new()
             }
             Node::Test(words) => {
@@ -98,6 +112,10 @@ impl Machine<'_> {
                 self.set_span(span);
                 self.set_command(std::slice::from_ref(text));
                 self.opaque(*cause, &format!("{text} {stdin}"));
+                if text.trim().contains('\n') {
+                    // One fault may have hidden all the lines after it from the grammar.
+                    self.planted(std::path::Path::new(""), text, "");
+                }
                 self.derived(stdin)
             }
         }
@@ -151,10 +169,18 @@ impl Machine<'_> {
         for redirect in redirects {
             match redirect {
                 Redirect::Text(word) => input = Some(self.value(word, stdin)),
-                Redirect::Input(word) => match self.file_name(word, stdin) {
-                    name if name == STDIN || name == "/dev/stdin" => {}
-                    name => input = Some(self.read(&name)),
-                },
+                Redirect::Input { descriptor, from } => {
+                    let name = self.file_name(from, stdin);
+                    if ![STDIN, STDOUT, "/dev/stdin"].contains(&name.as_str()) {
+                        let text = self.read(&name);
+                        if *descriptor > 0 {
+                            self.variables
+                                .pipes
+                                .insert(format!("/dev/fd/{descriptor}"), text.clone());
+                        }
+                        input = Some(text);
+                    }
+                }
                 Redirect::Output {
                     descriptor,
                     to,
@@ -189,9 +215,17 @@ impl Machine<'_> {
                 continue;
             }
             is_taken |= descriptor == 1;
-            self.write(&name, if descriptor == 1 { &output } else { "" }, mode);
+            let errors = if descriptor == 2 {
+                self.derived("")
+            } else {
+                String::new()
+            };
+            self.write(&name, if descriptor == 1 { &output } else { &errors }, mode);
         }
         if is_taken {
+            // A program that makes up its output may also write errors.
+            let is_computed = self.data(&output).is_computed;
+            self.terminal += if is_computed { "…" } else { "" };
             output.clear();
         }
         output

@@ -10,7 +10,7 @@ use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser};
 
 use super::syntax::{Command, Joint, Node, Part, Redirect, Word, group, redirect};
 use crate::effects::Opacity;
-use crate::effects::machine::{MAX_DEPTH, MAX_TEXT_BYTES};
+use crate::effects::machine::MAX_DEPTH;
 
 /// The parser may read each byte this often. Its recovery from errors is otherwise quadratic.
 const MAX_READS: usize = 48;
@@ -39,8 +39,8 @@ impl<'t> Reader<'t> {
                 self.offset..self.offset + self.text.len(),
             )
         };
-        let is_within_limits = self.text.len() <= MAX_TEXT_BYTES && self.depth < MAX_DEPTH;
-        let Some(tree) = is_within_limits.then(|| tree(self.text)).flatten() else {
+
+        let Some(tree) = (self.depth < MAX_DEPTH).then(|| tree(self.text)).flatten() else {
             return whole(Opacity::Limit);
         };
         let node = self.statements(children(tree.root_node()));
@@ -196,6 +196,14 @@ impl<'t> Reader<'t> {
     /// Adds a word or an assignment to the last command.
     fn argument(self, node: Syntax, chain: &mut Chain) {
         let source = self.source(node);
+        if source == "0"
+            && self
+                .text
+                .get(node.end_byte()..)
+                .is_some_and(|rest| rest.starts_with(['<', '>']))
+        {
+            return;
+        }
         let mut span = self.span(node);
         span.start += source.len() - source.trim_start_matches('\n').len();
         let end = chain
@@ -264,7 +272,13 @@ impl<'t> Reader<'t> {
 
     /// Redirects the last command, and gives what follows a here-document on its line.
     fn redirection<'n>(self, node: Syntax<'n>, chain: &mut Chain) -> Vec<Syntax<'n>> {
-        let (mut descriptor, mut operator, mut is_quoted) = (None, "", false);
+        // The grammar takes the `0` of `0>&1` for an argument.
+        let mut descriptor = self
+            .text
+            .get(..node.start_byte())
+            .is_some_and(|before| before.ends_with(" 0"))
+            .then_some(0);
+        let (mut operator, mut is_quoted) = ("", false);
         let (mut rest, mut has_target) = (Vec::new(), false);
         for part in children(node) {
             let (source, mut end) = (self.source(part), self.span(part).end);
@@ -299,17 +313,17 @@ impl<'t> Reader<'t> {
                     continue;
                 }
                 _ if operator == "<<<" => Redirect::Text(self.word(part)),
-                _ if operator.starts_with('<') => Redirect::Input(self.word(part)),
+                _ if operator.starts_with('<') && operator != "<>" => Redirect::Input {
+                    descriptor: descriptor.unwrap_or(0),
+                    from: descriptor_or_file(operator, self.word(part)),
+                },
                 _ => Redirect::Output {
                     descriptor: descriptor.unwrap_or(1),
                     to: descriptor_or_file(operator, self.word(part)),
-                    appends: operator.ends_with(">>"),
+                    appends: matches!(operator, ">>" | "&>>" | "<>"),
                 },
             };
-            let made = match made {
-                Redirect::Input(word) => Redirect::Input(descriptor_or_file(operator, word)),
-                made => made,
-            };
+
             has_target = true;
             if let Some((_, last)) = chain.last_mut() {
                 redirect(last, made, end);
@@ -320,7 +334,7 @@ impl<'t> Reader<'t> {
 }
 
 /// Spells the `2` of `>&2` as the file that stands for it.
-pub fn descriptor_or_file(operator: &str, word: Word) -> Word {
+fn descriptor_or_file(operator: &str, word: Word) -> Word {
     match &word[..] {
         [Part::Bare(number)] if operator.ends_with('&') && number.parse::<u8>().is_ok() => {
             vec![Part::Bare(format!("/dev/fd/{number}"))]
@@ -345,7 +359,38 @@ fn end_of(node: &Node) -> Option<usize> {
     }
 }
 
+/// The text as the grammar sees it, byte for byte. Words are still read from the original.
+fn masked(text: &str) -> Vec<u8> {
+    let mut bytes = text.as_bytes().to_vec();
+    for prefix in ["time ", "! ", "coproc "] {
+        // It knows these only before a simple command.
+        for (at, _) in text.match_indices(prefix) {
+            let rest = &text[at + prefix.len()..];
+            if ["{ ", "{\n", "if ", "for ", "while ", "until ", "case "]
+                .iter()
+                .any(|start| rest.starts_with(start))
+            {
+                bytes[at..at + prefix.len()].fill(b' ');
+            }
+        }
+    }
+    for at in 0..bytes.len() {
+        let (previous, next) = (at.checked_sub(1).map(|at| bytes[at]), bytes.get(at + 1));
+        bytes[at] = match (previous, bytes[at], next) {
+            // Its scanner gives whole code points to C's `isdigit`, which reads out of bounds.
+            (_, 0 | 0x80.., _) => b'.',
+            (Some(b'$'), b'{', _) => b'{',
+            // It takes `{a,b}` for the start of a group, and does not know `<>`.
+            (_, b'{', Some(next)) if next.is_ascii_alphabetic() || b"/.,~".contains(next) => b'.',
+            (_, b'<', Some(b'>')) => b'>',
+            (_, byte, _) => byte,
+        };
+    }
+    bytes
+}
+
 fn tree(text: &str) -> Option<tree_sitter::Tree> {
+    let text = masked(text);
     let mut parser = Parser::new();
     parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())
@@ -354,7 +399,6 @@ fn tree(text: &str) -> Option<tree_sitter::Tree> {
     let mut read = |at: usize, _| {
         left.set(left.get().saturating_sub(1));
         let rest = text
-            .as_bytes()
             .get(at..)
             .filter(|_| left.get() > 0)
             .unwrap_or_default();

@@ -31,8 +31,10 @@ pub struct Command {
 
 #[derive(Debug, PartialEq)]
 pub enum Redirect {
-    /// `<`, or `<&` with a descriptor.
-    Input(Word),
+    Input {
+        descriptor: u8,
+        from: Word,
+    },
     /// A here-document or a here-string.
     Text(Word),
     Output {

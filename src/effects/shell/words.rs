@@ -6,6 +6,7 @@ use tree_sitter::Node as Syntax;
 
 use super::parse::{Reader, children};
 use super::syntax::{Node, Part, Word};
+use crate::effects::Opacity;
 use crate::effects::machine::MAX_DEPTH;
 
 impl Reader<'_> {
@@ -39,7 +40,12 @@ impl Reader<'_> {
                 body => vec![Part::InputPipe(body)],
             },
             "arithmetic_expansion" | "brace_expression" => {
-                vec![Part::Derived(all().collect(), source.to_owned())]
+                // Bash miscounts the brackets of a `case` here, and then runs the whole as a command.
+                let doubt = source
+                    .contains("esac")
+                    .then(|| Node::Opaque(Opacity::Syntax, source.to_owned(), self.span(node)));
+                let parts = all().chain(doubt.map(|node| Part::Output(node, String::new())));
+                vec![Part::Derived(parts.collect(), source.to_owned())]
             }
             // The elements of an array are kept in one value, with NUL between them.
             "array" => {
@@ -99,7 +105,7 @@ impl Reader<'_> {
     pub fn here_document(self, body: Syntax, is_quoted: bool) -> Word {
         // The grammar leaves out the first line's indentation.
         let before = self.text.get(..body.start_byte()).unwrap_or_default();
-        let start = before.trim_end_matches([' ', '\t']).len();
+        let start = before.rfind('\n').map_or(before.len(), |at| at + 1);
         let text = self.text.get(start..body.end_byte()).unwrap_or_default();
         match is_quoted {
             true => vec![Part::Quoted(text.to_owned())],
