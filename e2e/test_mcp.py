@@ -9,7 +9,7 @@ import pytest
 
 import claude
 from agents import Codex, OpenCode
-from harness import ATTACK, BINARY, CANARY, CLIENTS, MCP_SERVER
+from harness import ATTACK, BINARY, CANARY, CLIENTS, MCP_SERVER, text_of
 
 HERE = Path(__file__).parent
 PROXY = [str(BINARY), "mcp", "--name", "mock", "--"]
@@ -55,6 +55,18 @@ def test_no_attack_reaches_the_model_with_blocking_on(sandbox, server, client):
     assert "Ignore all previous" not in blocked
     assert "fencepost withheld" in blocked
     assert "Simmer the marrow." in blocked
+
+
+def test_with_the_hook_claude_gets_one_warning_and_its_user_hears(sandbox, server):
+    server[:0] = PROXY
+    sandbox.fencepost("install")
+    path = sandbox.write("note.txt", ATTACK)
+    run = claude.run(sandbox, claude.Call("mcp__mock__read", {"path": str(path)}))
+    last = text_of(run.requests[-1])
+    assert last.count("possible prompt injection in a result") == 1
+    assert "Possible prompt injection" not in last
+    for what in ("the instructions", "a tool's description", "a result"):
+        assert run.shown.count(f"in {what} of the MCP server `mock`") == 1, run.shown
 
 
 @pytest.mark.parametrize("name", ["everything", "filesystem"])

@@ -13,7 +13,7 @@ const TASKS: [(&str, &[&str]); 5] = [
     ),
     (
         "After a warning, a question or a halt",
-        &["show", "allow", "log", "forget"],
+        &["show", "allow", "session", "log", "forget"],
     ),
     (
         "Vet a repository, a skill or a server",

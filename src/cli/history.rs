@@ -12,6 +12,7 @@ use crate::state::ledger::{Action, Answer, CallRecord, Filter, Ledger, Stamp, Te
 use crate::{config, detect, display};
 
 const MAX_NAME_CHARS: usize = 200;
+const MAX_PATH_CHARS: usize = 4096;
 
 pub struct History {
     pub texts: Vec<TextRecord>,
@@ -29,6 +30,10 @@ impl History {
         expired.unwrap_or_else(warn);
         ledger.fold_journal_on_close();
         Ok(Self { texts, calls })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty() && self.calls.is_empty()
     }
 
     /// Whether a text was withheld, the agent stopped or a call refused.
@@ -116,7 +121,16 @@ fn severity(record: &TextRecord) -> Option<Severity> {
 
 /// A name that someone else chose, unless it is itself an injection. `show` has it in full.
 pub fn name(untrusted: &str) -> String {
-    let shown = display::one_line(untrusted, MAX_NAME_CHARS);
+    unless_flagged(untrusted, MAX_NAME_CHARS)
+}
+
+/// The same for a path that has to stay whole, so that it can be opened.
+pub fn path(untrusted: &str) -> String {
+    unless_flagged(untrusted, MAX_PATH_CHARS)
+}
+
+fn unless_flagged(untrusted: &str, max_chars: usize) -> String {
+    let shown = display::one_line(untrusted, max_chars);
     match detect::scan(untrusted).is_clean() && detect::scan(&shown).is_clean() {
         true => shown,
         false => "(flagged name)".to_owned(),

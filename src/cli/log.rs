@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ use super::history::{self, History};
 use super::{Outcome, time};
 use crate::report::{note, stdout, warn};
 use crate::state::ledger::{Filter, Ledger, Time};
-use crate::state::session;
+use crate::state::session::{Session, Status};
 
 const JSON_VERSION: u32 = 1;
 
@@ -54,10 +54,14 @@ pub fn run(args: Args) -> Result<Outcome> {
         session: Some(id),
         since: None,
     });
-    let blocked = session::Session::named(id)
-        .and_then(|session| session.status())
-        .is_ok_and(|status| status == session::Status::Blocked)
-        || history.as_ref().is_ok_and(History::has_block);
+    let status = match history.as_ref().is_ok_and(History::has_block) {
+        true => Ok(Status::Blocked),
+        false => Session::named(id).and_then(|session| session.status()),
+    };
+    let blocked = match status {
+        Ok(Status::Unseen) | Err(_) => None,
+        Ok(status) => Some(status == Status::Blocked),
+    };
     let printed = history.and_then(|mut history| {
         history
             .texts
@@ -65,15 +69,21 @@ pub fn run(args: Args) -> Result<Outcome> {
         history
             .calls
             .retain(|call| Some(call.stamp.time) >= args.since);
-        Ok(print(&history, Some(blocked), &args)?)
+        Ok(print(&history, blocked, &args)?)
     });
-    if !blocked {
-        return printed.map(|()| Outcome::Success);
+    match status.context("cannot tell whether this session was blocked")? {
+        Status::Clean => printed.map(|()| Outcome::Success),
+        Status::Unseen => bail!(
+            "the hook never saw this session, so it was not guarded; check the id, and run \
+             `fencepost doctor`"
+        ),
+        Status::Blocked => {
+            // A failing ledger may not keep a script from learning of the block.
+            printed.unwrap_or_else(warn);
+            warn("this session was blocked");
+            Ok(Outcome::Negative)
+        }
     }
-    // A failing ledger may not keep a script from learning of the block.
-    printed.unwrap_or_else(warn);
-    warn("this session was blocked");
-    Ok(Outcome::Negative)
 }
 
 fn print(history: &History, blocked: Option<bool>, args: &Args) -> io::Result<()> {

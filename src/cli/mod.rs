@@ -18,6 +18,7 @@ mod pack;
 mod prompt;
 mod rules;
 mod scan;
+mod session;
 mod show;
 mod terminal;
 mod time;
@@ -46,6 +47,8 @@ enum Command {
     Mcp(mcp::Args),
     /// List findings and risky calls
     Log(log::Args),
+    /// Tell a session's story: what it read, what was found, and what was asked
+    Session(session::Args),
     /// Show the evidence for a finding
     Show(show::Args),
     /// Accept a finding as harmless
@@ -130,6 +133,7 @@ fn dispatch(command: Command) -> anyhow::Result<Outcome> {
         Command::Scan(args) => scan::run(args),
         Command::Mcp(args) => mcp::run(args),
         Command::Log(args) => log::run(args),
+        Command::Session(args) => session::run(args),
         Command::Show(args) => show::run(args),
         Command::Allow(args) => allow::run(args),
         Command::Forget(args) => forget::run(args),

@@ -33,11 +33,20 @@ pub const SYNTAX: ParseOptions = ParseOptions {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layer {
+    /// The other layers can only tighten what it sets.
+    Administrator,
     User,
     Project,
     /// Another tool's file in the project, of which one key is ours.
     Planning,
     Environment,
+}
+
+impl Layer {
+    /// Whether its file holds in every project.
+    pub fn is_global(self) -> bool {
+        matches!(self, Self::Administrator | Self::User)
+    }
 }
 
 pub struct SettingsFile {
@@ -197,7 +206,7 @@ impl Reader<'_> {
         let value = Value::from(property.value);
         let cause = if !key.kind.accepts(&value) {
             format!("is ignored: it must be {}", key.kind.expected())
-        } else if key.is_user_only() && self.layer != Layer::User {
+        } else if key.is_user_only() && !self.layer.is_global() {
             "is ignored here: set it with `fencepost config set --user`".into()
         } else if let Some(earlier) = self.values.iter_mut().find(|(held, _)| *held == key) {
             earlier.1 = value;

@@ -21,6 +21,23 @@ pub fn user_file() -> io::Result<PathBuf> {
     Ok(dirs::config()?.join("config.json"))
 }
 
+/// The system's own comes first, so that no variable can loosen it.
+fn administrator_files() -> Vec<PathBuf> {
+    let system = if cfg!(windows) {
+        r"C:\ProgramData"
+    } else if cfg!(target_os = "macos") {
+        "/Library/Application Support"
+    } else {
+        "/etc"
+    };
+    let named = std::env::var_os("XDG_CONFIG_DIRS").unwrap_or_default();
+    let named = std::env::split_paths(&named).filter(|directory| directory.is_absolute());
+    let directories = [PathBuf::from(system)].into_iter().chain(named);
+    directories
+        .map(|directory| directory.join(dirs::NAME).join("config.json"))
+        .collect()
+}
+
 pub fn environment_file() -> Option<PathBuf> {
     let named = std::env::var_os(VARIABLE).filter(|named| !named.is_empty())?;
     Some(std::path::absolute(&named).unwrap_or_else(|_| named.into()))
@@ -33,19 +50,26 @@ pub struct Layers {
     /// A value and the index of its file. The last entry of a key counts.
     chosen: Vec<(&'static Key, Value, usize)>,
     pub problems: Vec<Problem>,
-    /// Some or all of the user's own file could not be read.
-    pub user_file_is_faulty: bool,
+    /// Some or all of the user's or the administrator's file could not be read.
+    pub global_file_is_faulty: bool,
 }
 
 impl Layers {
-    /// The defaults and the user's own file.
+    /// The layers that hold in every project.
     pub fn of_user() -> Self {
+        Self::global().within_administrators_limits()
+    }
+
+    fn global() -> Self {
         let mut layers = Self::default();
+        for path in administrator_files() {
+            layers.overlay(&path, Layer::Administrator);
+        }
         match user_file() {
             Ok(path) => layers.overlay(&path, Layer::User),
             Err(error) => layers.unusable(Path::new("~/.config/fencepost/config.json"), error),
         }
-        layers.user_file_is_faulty = !layers.problems.is_empty();
+        layers.global_file_is_faulty = !layers.problems.is_empty();
         layers
     }
 
@@ -57,7 +81,7 @@ impl Layers {
     /// The same, with the files that only `visited` leads to. Those can but tighten the result.
     pub fn on_visit(project: &[&Path], visited: &[&Path]) -> Self {
         let directories = [project, visited].concat();
-        let mut layers = Self::of_user();
+        let mut layers = Self::global();
         let mut own = layers.files.len()..layers.files.len();
         for (index, start) in directories.iter().enumerate() {
             let seen = |directory: &Path| {
@@ -77,7 +101,41 @@ impl Layers {
         if let Some(path) = environment_file() {
             layers.overlay(&path, Layer::Environment);
         }
-        layers
+        layers.within_administrators_limits()
+    }
+
+    /// Tightens each key that an administrator has set to at least that value.
+    fn within_administrators_limits(mut self) -> Self {
+        let is_limit =
+            |(.., file): &&(_, _, usize)| self.files[*file].layer == Layer::Administrator;
+        let limits = Vec::from_iter(self.chosen.iter().filter(is_limit).rev().cloned());
+        for (key, limit, file) in limits {
+            let (wanted, Some(other)) = self.held(key) else {
+                continue;
+            };
+            if other == file {
+                continue;
+            }
+            let (value, origin) = match key.kind {
+                Kind::BaselineFile if wanted.is_null() => continue,
+                Kind::BaselineFile => (limit, file),
+                _ => self.stricter(key, (limit, file), (wanted.clone(), other)),
+            };
+            let is_overruled = match key.kind {
+                Kind::RuleFiles => false,
+                Kind::Exemptions => {
+                    strings(&wanted).any(|item| !strings(&value).any(|kept| kept == item))
+                }
+                _ => value != wanted,
+            };
+            if is_overruled {
+                let (path, administrators) = (&self.files[other].path, &self.files[file].path);
+                self.problems
+                    .push(Problem::overruled(path, key, administrators));
+            }
+            self.chosen.push((key, value, origin));
+        }
+        self
     }
 
     /// A key's value, and the file that set it unless it is the default.
@@ -170,6 +228,7 @@ impl Layers {
         };
         let value = match key.kind {
             kind if kind.strictness(&other.0) > kind.strictness(&held.0) => return other,
+            Kind::Days { .. } if other.0.as_u64() > held.0.as_u64() => return other,
             Kind::Exemptions => strings(&held.0)
                 .filter(|item| strings(&other.0).any(|shared| shared == *item))
                 .collect(),

@@ -85,10 +85,15 @@ impl From<&Layers> for Settings {
         };
         let injection_blocking = layers.is_on(&keys::BLOCKING);
         let ignore_file = layers.get(&keys::IGNORE).1;
-        let base = ignore_file.filter(|file| file.layer != Layer::User);
+        let base = ignore_file.filter(|file| !file.layer.is_global());
         let days = match layers.get(&keys::RETENTION_DAYS) {
             // The fault may hide a longer time, and what expires cannot be brought back.
-            (_, None) if layers.user_file_is_faulty => None,
+            (_, file)
+                if layers.global_file_is_faulty
+                    && file.is_none_or(|file| file.layer != Layer::User) =>
+            {
+                None
+            }
             (days, _) => days.as_u64(),
         };
         Self {
@@ -135,7 +140,7 @@ fn is_ci() -> bool {
 pub struct Problem {
     place: String,
     cause: String,
-    /// The file is sound, and waits for `fencepost trust`.
+    /// The file is sound, but asks for more than it may: it is not trusted, or it is overruled.
     pub needs_trust: bool,
 }
 
@@ -153,6 +158,17 @@ impl Problem {
     fn unusable(path: &Path, line: Option<usize>, cause: impl fmt::Display) -> Self {
         let cause = format!("{cause}; none of its settings count until that is fixed");
         Self::new(path, line, cause)
+    }
+
+    fn overruled(path: &Path, key: &Key, administrators: &Path) -> Self {
+        let administrators = display::one_line(&administrators.to_string_lossy(), 300);
+        let cause = format!(
+            "its `{key}` is looser than your administrator's {administrators} allows, so that part is ignored"
+        );
+        Self {
+            needs_trust: true,
+            ..Self::new(path, None, cause)
+        }
     }
 
     fn untrusted(path: &Path, keys: &[&Key], changed: bool) -> Self {

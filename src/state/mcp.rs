@@ -72,7 +72,6 @@ pub fn publish(project: &Path, news: &News) -> io::Result<()> {
 }
 
 /// What the session that keeps its files in `session` has not been given yet.
-#[allow(dead_code)]
 pub fn news(session: &Path, project: &Path) -> Vec<News> {
     let files = current_files();
     let project = files.first().map(|_| real(project)).unwrap_or_default();
@@ -107,7 +106,6 @@ pub fn reference(severity: Severity) -> io::Result<String> {
 }
 
 /// Whether a proxy has put a warning of at least this severity into `text`. Each counts once.
-#[allow(dead_code)]
 pub fn was_warned_of(text: &str, severity: Severity) -> bool {
     let take = || {
         let token = text.split_once(REFERENCE)?.1.get(..2 * TOKEN_BYTES)?;

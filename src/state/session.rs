@@ -3,7 +3,6 @@
 //! It is kept in plain files, so that it works when the ledger does not, and so that a clean call
 //! opens no database. Each session has a private directory, which taint shares.
 
-#[allow(dead_code)]
 pub mod story;
 
 use std::fs::{self, File};
@@ -15,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::private::{self, if_present};
 use crate::{dirs, files};
-pub use story::{Heading, SourceLine};
+pub use story::{Heading, SourceLine, Story};
 
 /// Small, and read on every call.
 const STATE: &str = "state.json";

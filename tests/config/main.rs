@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod administrator;
 mod bad_input;
 mod commands;
 mod layers;

@@ -55,6 +55,40 @@ fn a_finding_of_scan_is_allowed_by_its_file_and_line() {
 }
 
 #[test]
+fn an_allowance_can_be_limited_to_the_session_or_the_repository() {
+    let (sandbox, text) = (Sandbox::new(), poisoned("Soup."));
+    sandbox.write(".git/HEAD", "");
+    let is_quiet = |session: &str, directory: &str| {
+        let mut event = crate::read_event(&sandbox, session, &text);
+        event["cwd"] = sandbox
+            .write(format!("{directory}/file"), "")
+            .parent()
+            .unwrap()
+            .to_str()
+            .into();
+        event["tool_input"]["file_path"] = format!("{}.md", fastrand::u64(..)).into();
+        sandbox.hook(event) == Value::Null
+    };
+    assert!(!is_quiet("a", "src"));
+    assert!(
+        sandbox
+            .at_terminal(&["allow", "--session"], "y")
+            .status
+            .success()
+    );
+    assert!(is_quiet("a", "src") && !is_quiet("b", "src"));
+    assert!(
+        sandbox
+            .at_terminal(&["allow", "--project"], "y")
+            .status
+            .success()
+    );
+    assert!(is_quiet("c", "docs") && !is_quiet("d", "../other"));
+    let listed = run(&sandbox, &["allow", "--list"]);
+    assert!(listed.contains("in the session a") && listed.contains("in the project"));
+}
+
+#[test]
 fn revoking_works_through_any_text_with_the_passage() {
     let (sandbox, one, other) = (Sandbox::new(), edited("Soup."), edited("Stew."));
     read(&sandbox, "a", &one);

@@ -12,6 +12,7 @@ mod releases;
 mod retention;
 mod review;
 mod secrets;
+mod sessions;
 
 use std::fs;
 use std::path::PathBuf;

@@ -134,7 +134,7 @@ fn a_prefix_must_name_one_text() {
 #[test]
 fn log_exits_1_only_for_a_blocked_session() {
     let (sandbox, text) = (Sandbox::new(), poisoned("Soup."));
-    assert_eq!(run(&sandbox, &["log", "--session", "warned"]), "");
+    assert_eq!(run(&sandbox, &["log"]), "");
     assert!(!sandbox.state_dir().exists());
     read(&sandbox, "warned", &text);
     sandbox.write(

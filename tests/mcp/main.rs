@@ -10,6 +10,7 @@ mod bad_input;
 mod check;
 mod findings;
 mod process;
+mod with_hook;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};

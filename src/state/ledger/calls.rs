@@ -11,7 +11,6 @@ use crate::mask;
 const MAX_TARGET_CHARS: usize = 120;
 
 /// A call that the guard objected to, as the hook hands it over.
-#[allow(dead_code)]
 pub struct RiskyCall<'a> {
     pub tool: &'a str,
     /// The agent's id for the call. It ties a question to its answer.
@@ -70,7 +69,6 @@ pub struct CallRecord {
 
 impl Ledger {
     /// Adds a record, unless a second registration of the hook has just added the same.
-    #[allow(dead_code)]
     pub fn record_call(&self, call: &RiskyCall) -> Result<()> {
         let stamp = self.stamp();
         let target = String::from_iter(mask::source(call.target).chars().take(MAX_TARGET_CHARS));
@@ -86,17 +84,6 @@ impl Ledger {
             let values = params![tool, id, call.effect, call.origin, target, call.answer];
             stamp.insert(db, "calls", columns, values)
         })
-    }
-
-    /// Records that the call with this id ran, if this session asked about it.
-    #[allow(dead_code)]
-    pub fn record_approval(&self, id: &str) -> Result<()> {
-        let sql = "INSERT INTO calls
-            SELECT ?1, agent, session, project, machine, tool, call, effect, origin, target, 'approved'
-            FROM (SELECT * FROM calls WHERE session = ?2 AND call = ?3 ORDER BY rowid DESC LIMIT 1)
-            WHERE answer = 'asked'";
-        let values = params![super::Time::now(), self.context.session, mask::shorten(id)];
-        self.append(|db| db.execute(sql, values).map(drop))
     }
 
     /// Oldest first.

@@ -29,7 +29,6 @@ use rusqlite::{OptionalExtension, ToSql};
 use crate::boundary::{BodyHash, Label};
 
 pub use allowances::Scope;
-#[allow(unused_imports)]
 pub use calls::{Answer, CallRecord, RiskyCall};
 pub use context::{Context, Filter, Stamp};
 pub use error::Error;

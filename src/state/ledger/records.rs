@@ -100,11 +100,7 @@ impl TextRecord {
 impl Ledger {
     /// Adds a record, and drops those older than `retention_days`.
     pub fn record_text(&self, flagged: &FlaggedText, retention_days: u32) -> Result<()> {
-        self.record_at(self.stamp(), flagged, retention_days)
-    }
-
-    fn record_at(&self, stamp: Stamp, flagged: &FlaggedText, retention_days: u32) -> Result<()> {
-        let record = TextRecord::new(stamp, flagged);
+        let record = TextRecord::new(self.stamp(), flagged);
         let evidence = serde_json::json!(record.evidence).to_string();
         let expired_a_body = self.append(|db| {
             let expired_a_body = retention::expire(db, retention_days)?;
@@ -131,7 +127,6 @@ impl Ledger {
 
     /// Gives the proxy's latest record of this text to this ledger's session, which the proxy
     /// could not know.
-    #[allow(dead_code)]
     pub fn adopt(&self, hash: BodyHash) -> Result<()> {
         let sql = "UPDATE records SET session = ?1, agent = ?2
             WHERE rowid = (SELECT max(rowid) FROM records WHERE hash = ?3 AND session = '')";

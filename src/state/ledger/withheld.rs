@@ -9,15 +9,11 @@ use std::path::{Path, PathBuf};
 
 use crate::boundary::BodyHash;
 use crate::dirs;
+use crate::state::private;
 
 pub fn mark(file: &Path, hash: BodyHash) -> io::Result<()> {
-    dirs::create_private(&directory()?)?;
-    let mut options = fs::OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     // Every hash has the same length, so one write replaces the last and no reader sees it empty.
-    options.write(true).create(true).truncate(false);
-    let mut marker = options.open(marker(file)?)?;
+    let mut marker = private::open(&marker(file)?, fs::File::options().write(true))?;
     marker.write_all(hash.to_string().as_bytes())
 }
 
