@@ -20,8 +20,11 @@ pub mod detect;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod effects;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod harm;
 
-pub use detect::scan;
+pub use harm::scan;
 
 #[cfg(feature = "cli")]
 mod agent;

@@ -8,14 +8,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
 use super::config::current_dir;
+use crate::agent::layout;
 use crate::config::{self, Ignore};
 use crate::detect::Severity;
-use crate::files;
 use crate::report::{self, IgnoreClosedPipe, ScanError, ScanReport, counted, note, warn};
 use crate::scan::worker::{self, Job, Purpose};
 use crate::scan::{ScanPath, Walk};
 use crate::scanner::catalog::Catalog;
 use crate::scanner::{ConfiguredScanner, Globs, baseline};
+use crate::{dirs, files};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 0 clean, 1 findings, 2 something could not be scanned.")]
@@ -23,6 +24,9 @@ pub struct Args {
     /// Files and directories, or `-` for stdin [default: the current directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Scan what this machine's agents load: skills, plugins, commands, hooks and MCP entries
+    #[arg(long)]
+    installed: bool,
     #[command(flatten)]
     output: Output,
     /// Leave out what this glob names; can be repeated
@@ -38,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Accept every current finding, by writing this file
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "format", "fail_on"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "format", "fail_on", "min_severity"])]
     write_baseline: Option<PathBuf>,
 }
 
@@ -55,7 +59,15 @@ struct Output {
         ignore_case = true
     )]
     fail_on: Threshold,
-    /// Name each path that was skipped
+    /// Show only findings of this severity or above
+    #[arg(
+        long,
+        default_value = "low",
+        value_name = "SEVERITY",
+        ignore_case = true
+    )]
+    min_severity: Threshold,
+    /// Name each path that was skipped, and all that each skill can do
     #[arg(short, long)]
     verbose: bool,
 }
@@ -76,8 +88,16 @@ enum Threshold {
 pub fn run(args: Args) -> Result<Outcome> {
     let here = current_dir()?;
     let mut report = ScanReport::default();
-    let roots = roots(&args, &here, &mut report);
-    let directories = roots.iter().map(|root| &*root.absolute);
+    let installed = match args.installed {
+        true => layout::installed(&dirs::home()?),
+        false => Vec::new(),
+    };
+    let roots = roots(&args, &installed, &here, &mut report);
+    // Settings that come with an installed skill are not the user's.
+    let named = roots
+        .iter()
+        .take(args.paths.len().max(usize::from(!args.installed)));
+    let directories = named.map(|root| &*root.absolute);
     let directories: Vec<_> = directories.filter(|root| root.is_dir()).collect();
     let bases = [&[here.as_path()], &*directories].concat();
     let scanner = scanner(&args, &bases, &mut report);
@@ -86,7 +106,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         roots: &roots,
         scanner: &scanner,
         excluded: &excluded(&args.exclude, &bases)?,
-        asks_git: !args.no_ignore,
+        asks_git: !args.no_ignore && !args.installed,
     };
     let (tree, rest) = walk.run();
     report.merge(rest);
@@ -134,17 +154,28 @@ pub(super) fn run_on_texts(
     let output = Output {
         format,
         fail_on: Threshold::Low,
+        min_severity: Threshold::Low,
         verbose: false,
     };
     conclude(&output, report, &scanner)
 }
 
-fn roots(args: &Args, here: &Path, report: &mut ScanReport) -> Vec<ScanPath> {
-    let default = args.paths.is_empty().then_some(Path::new("."));
+fn roots(
+    args: &Args,
+    installed: &[PathBuf],
+    here: &Path,
+    report: &mut ScanReport,
+) -> Vec<ScanPath> {
+    let default = (args.paths.is_empty() && !args.installed).then_some(Path::new("."));
     if default.is_some() && !io::stdin().is_terminal() {
         warn("scanning the current directory; to scan stdin, name it as `-`");
     }
-    let paths = args.paths.iter().map(PathBuf::as_path).chain(default);
+    let paths = args
+        .paths
+        .iter()
+        .chain(installed)
+        .map(PathBuf::as_path)
+        .chain(default);
     let mut roots = Vec::new();
     // A file of that name is scanned as well, since a shell or pre-commit may have meant it.
     for path in paths.filter(|&path| path != Path::new("-") || path.is_file()) {
@@ -241,8 +272,16 @@ fn write_baseline(path: &Path, report: &ScanReport, verbose: bool) -> Result<Out
     Ok(Outcome::Success)
 }
 
-fn conclude(args: &Output, report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
-    print(args, &report, &Catalog::new(scanner)).context("cannot write the report")?;
+fn conclude(args: &Output, mut report: ScanReport, scanner: &ConfiguredScanner) -> Result<Outcome> {
+    if args.min_severity == Threshold::High {
+        report.hidden = report.count(Severity::Low);
+        (report.findings).retain(|found| found.finding.severity == Severity::High);
+    }
+    let catalog = match report.findings.is_empty() {
+        true => Catalog::default(),
+        false => Catalog::new(scanner),
+    };
+    print(args, &report, &catalog).context("cannot write the report")?;
     let fails_on_low = args.fail_on == Threshold::Low && report.count(Severity::Low) > 0;
     Ok(if !report.errors.is_empty() {
         Outcome::Incomplete
@@ -257,10 +296,16 @@ fn print(args: &Output, report: &ScanReport, catalog: &Catalog) -> io::Result<()
     use report::{json, sarif, text};
     let mut out = BufWriter::new(IgnoreClosedPipe(anstream::stdout().lock()));
     match args.format {
-        Format::Text => text::findings(&mut out, report, catalog)?,
+        Format::Text => {
+            text::findings(&mut out, report, catalog)?;
+            text::capabilities(&mut out, report, args.verbose)?;
+            text::files(&mut out, report)?;
+        }
         Format::Json => json::write(&mut out, &json::render(report))?,
         Format::Sarif => json::write(&mut out, &sarif::render(report, catalog))?,
     }
     out.flush()?;
-    text::summary(&mut IgnoreClosedPipe(io::stderr()), report, args.verbose)
+    let mut stderr = IgnoreClosedPipe(io::stderr());
+    text::summary(&mut stderr, report, args.verbose)?;
+    text::advice(&mut stderr, report)
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{LocatedFinding, ScanReport};
+use super::{LocatedFinding, ScanReport, capabilities};
 use crate::detect::is_invisible;
 
 const VERSION: u32 = 1;
@@ -13,6 +13,8 @@ pub fn render(report: &ScanReport) -> Value {
     json!({
         "version": VERSION,
         "findings": report.findings.iter().map(finding).collect::<Value>(),
+        "components": report.components.iter().map(capabilities::json).collect::<Value>(),
+        "hidden": report.hidden,
         "accepted": report.accepted,
         "scanned": report.scanned,
         "skipped": report.skipped,

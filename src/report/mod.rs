@@ -1,5 +1,6 @@
 //! What commands print: the result of a scan with one renderer per format, and the two streams.
 
+mod capabilities;
 mod excerpt;
 pub mod json;
 pub mod rules;
@@ -7,11 +8,13 @@ pub mod sarif;
 mod streams;
 pub mod text;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use serde::Serialize;
 
 use crate::detect::{Finding, Report, Severity};
+use crate::harm::Capability;
 pub use excerpt::Excerpt;
 pub use streams::{IgnoreClosedPipe, note, stdout, warn};
 
@@ -25,8 +28,25 @@ pub struct ScanReport {
     pub skipped: Vec<Skipped>,
     /// Why the scan is incomplete.
     pub errors: Vec<ScanError>,
+    /// Skills, plugins and settings files, by their paths.
+    pub components: BTreeMap<String, Component>,
+    /// How many LOW findings the user chose not to see.
+    pub hidden: usize,
     /// Kept only for `fencepost allow`.
     pub texts: Vec<FlaggedText>,
+}
+
+pub struct Component {
+    pub kind: ComponentKind,
+    pub capabilities: BTreeSet<Capability>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ComponentKind {
+    Skill,
+    Plugin,
+    Settings,
 }
 
 /// A file's name, its text, and what was found in it.
@@ -92,7 +112,21 @@ impl ScanReport {
         self.fail(path, format!("not scanned: {cause}"));
     }
 
+    pub fn add_component(
+        &mut self,
+        path: String,
+        kind: ComponentKind,
+        mut more: BTreeSet<Capability>,
+    ) {
+        let capabilities = BTreeSet::new();
+        let known = (self.components.entry(path)).or_insert(Component { kind, capabilities });
+        known.capabilities.append(&mut more);
+    }
+
     pub fn merge(&mut self, mut other: Self) {
+        for (path, component) in other.components {
+            self.add_component(path, component.kind, component.capabilities);
+        }
         self.findings.append(&mut other.findings);
         self.skipped.append(&mut other.skipped);
         self.errors.append(&mut other.errors);
@@ -102,11 +136,16 @@ impl ScanReport {
     }
 
     pub fn sort(&mut self) {
-        fn order(found: &LocatedFinding) -> impl Ord {
+        fn order(found: &LocatedFinding) -> (&str, usize, usize, &str) {
             let LocatedFinding { start, end, .. } = found;
             (&found.path, start.byte, end.byte, &found.finding.rule)
         }
-        self.findings.sort_by(|a, b| order(a).cmp(&order(b)));
+        // A script is judged once for each way in which it is started, and the worst counts.
+        let worst_first =
+            |a: &LocatedFinding, b: &LocatedFinding| b.finding.severity.cmp(&a.finding.severity);
+        self.findings
+            .sort_by(|a, b| order(a).cmp(&order(b)).then(worst_first(a, b)));
+        self.findings.dedup_by(|a, b| order(a) == order(b));
         self.skipped.sort();
         self.errors.sort();
     }

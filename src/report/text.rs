@@ -1,10 +1,12 @@
 //! A report for a person. It always holds colour codes: write it through `anstream`.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+pub use super::capabilities::text as capabilities;
 use super::{LocatedFinding, ScanReport, SkipReason, counted};
 use crate::detect::Severity;
 use crate::display::one_line;
@@ -16,14 +18,65 @@ const MAX_NOTE_CHARS: usize = 500;
 const WIDTH: usize = 1000;
 
 pub fn findings(out: &mut impl Write, report: &ScanReport, catalog: &Catalog) -> io::Result<()> {
-    for found in &report.findings {
-        writeln!(out, "{}\n", finding(found, catalog))?;
+    let mut rest = &report.findings[..];
+    while let Some(first) = rest.first() {
+        let overlaps =
+            |other: &&LocatedFinding| other.path == first.path && other.start.byte < first.end.byte;
+        let passage;
+        (passage, rest) = rest.split_at(rest.iter().take_while(overlaps).count().max(1));
+        writeln!(out, "{}\n", render_passage(passage, catalog))?;
     }
     Ok(())
 }
 
-fn finding(found: &LocatedFinding, catalog: &Catalog) -> String {
+/// One line for each flagged file, the worst first, when there are several.
+pub fn files(out: &mut impl Write, report: &ScanReport) -> io::Result<()> {
+    let files = report.findings.chunk_by(|a, b| a.path == b.path);
+    let rows = files.map(|findings| {
+        let rules = BTreeSet::from_iter(findings.iter().map(|found| &*found.finding.rule));
+        let high = findings
+            .iter()
+            .filter(|found| found.finding.severity == Severity::High);
+        let high = high.count();
+        (
+            high,
+            findings.len() - high,
+            &findings[0].path,
+            Vec::from_iter(rules),
+        )
+    });
+    let mut rows: Vec<_> = rows.collect();
+    if rows.len() < 2 {
+        return Ok(());
+    }
+    rows.sort_by_key(|&(high, ..)| Reverse(high));
+    writeln!(out, "HIGH  LOW  File")?;
+    for (high, low, path, rules) in rows {
+        let row = format!("{high:4} {low:4}  {path}: {}", rules.join(", "));
+        writeln!(out, "{}", one_line(&row, MAX_PATH_CHARS))?;
+    }
+    writeln!(out)
+}
+
+/// The findings of one passage: the worst and longest with its excerpt, and the others by name.
+fn render_passage(passage: &[LocatedFinding], catalog: &Catalog) -> String {
+    let rank = |found: &&LocatedFinding| {
+        Reverse((found.finding.severity, found.end.byte - found.start.byte))
+    };
+    let found = passage.iter().min_by_key(rank).unwrap_or(&passage[0]);
     let LocatedFinding { finding, start, .. } = found;
+    let others = passage.iter().map(|other| &other.finding);
+    let others = others
+        .filter(|other| other.rule != finding.rule)
+        .map(|other| {
+            let note = format!(
+                "{}[{}]: {}",
+                other.severity,
+                other.rule,
+                catalog.summary(&other.rule)
+            );
+            ("also", one_line(&note, MAX_NOTE_CHARS))
+        });
     let level = match finding.severity {
         Severity::High => Level::ERROR,
         Severity::Low => Level::WARNING,
@@ -38,7 +91,10 @@ fn finding(found: &LocatedFinding, catalog: &Catalog) -> String {
     let hiding = finding.hiding.map(|how| ("hidden by", how.to_string()));
     let decoded = finding.decoded.as_ref();
     let decoded = decoded.map(|text| ("decoded", one_line(text, MAX_NOTE_CHARS)));
-    let notes = hiding.into_iter().chain(decoded);
+    let notes = hiding
+        .into_iter()
+        .chain(decoded)
+        .chain(BTreeSet::from_iter(others));
     let body = Group::with_level(level.clone())
         .element(source)
         .elements(notes.map(|(name, note)| Level::NOTE.with_name(name).message(note)));
@@ -80,6 +136,9 @@ pub fn summary(out: &mut impl Write, report: &ScanReport, list_skipped: bool) ->
             counted(high + low, "finding")
         )?,
     }
+    if report.hidden > 0 {
+        write!(out, ", {} LOW hidden", report.hidden)?;
+    }
     if report.accepted > 0 {
         write!(out, ", {} accepted", report.accepted)?;
     }
@@ -97,6 +156,18 @@ pub fn summary(out: &mut impl Write, report: &ScanReport, list_skipped: bool) ->
         write!(out, ". The scan is incomplete: {errors}")?;
     }
     writeln!(out, ".")
+}
+
+/// The last line: what to do about a false alarm, and why no findings is no proof.
+pub fn advice(out: &mut impl Write, report: &ScanReport) -> io::Result<()> {
+    if !report.findings.is_empty() {
+        let how = "`fencepost allow PATH:LINE`, or all for a team with --write-baseline FILE";
+        write!(out, "Accept a finding with {how}. ")?;
+    }
+    writeln!(
+        out,
+        "A scan cannot see into images, compiled programs, or what is fetched later."
+    )
 }
 
 fn describe(reason: SkipReason) -> &'static str {

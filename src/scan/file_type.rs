@@ -5,6 +5,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 
 use super::archive::Format;
+use super::is_one_of;
 
 const ZIP_EXTENSIONS: &str = "zip skill whl vsix mcpb dxt plugin";
 const TAR_EXTENSIONS: &str = "tar tgz gz crate";
@@ -34,12 +35,10 @@ pub enum FileType {
 
 /// `is_suspect` is for a file that the user named or a skill ships, whose name may be a disguise.
 pub fn of(bytes: &[u8], path: &Path, is_suspect: bool) -> FileType {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = path.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_ascii_lowercase();
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-    let is_among = |list: &str| {
-        let mut known = list.split_ascii_whitespace();
-        extension.is_some_and(|extension| known.any(|one| one.eq_ignore_ascii_case(extension)))
-    };
+    let is_among = |list| extension.is_some_and(|extension| is_one_of(extension, list));
     if let Some(format) = Format::of(bytes)
         && (is_suspect || is_among(ZIP_EXTENSIONS) || is_among(TAR_EXTENSIONS))
     {

@@ -1,6 +1,6 @@
 //! Finds the files to scan. The tree is untrusted, so nothing that it ships can leave a file out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -38,6 +38,7 @@ struct State {
     directories: Vec<(ScanPath, Route)>,
     linked_directories: usize,
     outside_links: Vec<ScanPath>,
+    exempt: Vec<PathBuf>,
     report: ScanReport,
     git_ignored: HashSet<PathBuf>,
     git_directories: HashSet<PathBuf>,
@@ -54,6 +55,7 @@ impl Walk<'_> {
         let named: HashSet<_> = roots.iter().map(|root| &*root.absolute).collect();
         for root in roots {
             if let Some(reason) = self.exemption(root) {
+                state.exempt.push(root.absolute.clone());
                 state.report.skip(root.name(), reason);
             } else if root.absolute.is_dir() {
                 self.descend(root, &named, &mut state);
@@ -64,7 +66,16 @@ impl Walk<'_> {
                 });
             }
         }
-        state.finish()
+        let (mut tree, report) = state.finish();
+        let directories = self
+            .roots
+            .iter()
+            .filter_map(|root| match root.absolute.is_dir() {
+                true => Some(&*root.absolute),
+                false => root.absolute.parent(),
+            });
+        tree.bounds = Vec::from_iter(BTreeSet::from_iter(directories.map(Path::to_owned)));
+        (tree, report)
     }
 
     fn descend(&self, root: &ScanPath, named: &HashSet<&Path>, state: &mut State) {
@@ -122,6 +133,7 @@ impl Walk<'_> {
             route = Route::Ignored;
         }
         if let Some(reason) = self.exemption(path) {
+            state.exempt.push(path.absolute.clone());
             return Some(reason);
         } else if route == Route::Ignored && !path.is_loaded() {
             return Some(SkipReason::GitIgnored);
@@ -202,7 +214,8 @@ impl State {
             self.linked_files.retain(|file| seen.insert(identity(file)));
             self.files.append(&mut self.linked_files);
         }
-        let tree = Tree::new(self.files);
+        let mut tree = Tree::new(self.files);
+        tree.exempt = self.exempt;
         for link in self.outside_links {
             if link.is_loaded() || tree.is_in_skill(&link) {
                 let cause = "an agent follows this link out of the tree; name it to scan it";

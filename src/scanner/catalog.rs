@@ -1,8 +1,10 @@
 //! Every rule that a finding can name, wherever it is defined.
 
-use super::{ConfiguredScanner, switches};
+use super::ConfiguredScanner;
 use crate::detect::{self, CustomRule, Severity};
+use crate::harm;
 
+#[derive(Default)]
 pub struct Catalog<'s> {
     /// The built-in rules by id, then the custom ones as they were read.
     pub rules: Vec<RuleInfo<'s>>,
@@ -31,9 +33,19 @@ impl<'s> Catalog<'s> {
             custom: None,
             disabled: false,
         });
-        let mut rules: Vec<_> = built_in.chain([switches::RULE]).collect();
-        rules.sort_by_key(|rule| rule.id);
         let texts = |examples: &'s [String]| examples.iter().map(String::as_str).collect();
+        let harms = harm::rule_texts().iter().map(|rule| RuleInfo {
+            id: &rule.id,
+            summary: &rule.summary,
+            description: &rule.description,
+            severity: rule.severity,
+            must_match: texts(&rule.must_match),
+            must_not_match: texts(&rule.must_not_match),
+            custom: None,
+            disabled: false,
+        });
+        let mut rules: Vec<_> = built_in.chain(harms).collect();
+        rules.sort_by_key(|rule| rule.id);
         rules.extend(scanner.scanner.custom.iter().map(|rule| RuleInfo {
             id: &rule.source.id,
             summary: &rule.source.summary,

@@ -6,15 +6,16 @@
 pub mod baseline;
 pub mod catalog;
 mod globs;
-pub mod switches;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use once_cell::sync::OnceCell;
 
+use crate::agent::layout::{self, Role};
 use crate::config::{Ignore, Settings};
 use crate::detect::{self, CustomRules, Finding, Report, Scanner, Source};
+use crate::harm::{self, Trigger};
 use crate::{display, files};
 use baseline::Baseline;
 pub use globs::Globs;
@@ -77,6 +78,26 @@ impl ConfiguredScanner {
 
     /// All that the rules find, for a caller that counts what is ignored and accepted.
     pub fn find(&self, text: &str, origin: Source) -> Report {
+        let mut report = self.find_injections(text, origin);
+        let role = match origin {
+            Source::File(path) => layout::role(path.as_ref()).map(|role| (role, path)),
+            _ => None,
+        };
+        let harm = match role {
+            Some((Role::Skill | Role::Instructions, _)) => {
+                harm::of_document(text, Trigger::Instruction)
+            }
+            Some((Role::Resource, path)) if path.ends_with(".md") => {
+                harm::of_document(text, Trigger::Reference)
+            }
+            _ => harm::of_any_text(text, origin),
+        };
+        harm.add_to(&mut report, self.disabled());
+        report
+    }
+
+    /// Without the harm rules, for a caller that knows better how the text would be used.
+    pub fn find_injections(&self, text: &str, origin: Source) -> Report {
         self.scanner.scan_from(text, origin)
     }
 
@@ -99,6 +120,10 @@ impl ConfiguredScanner {
         self.scanner.custom.prepare_for_batch();
         self.globs();
         self.accepted();
+    }
+
+    pub fn disabled(&self) -> &[String] {
+        &self.scanner.disabled
     }
 
     pub fn disables(&self, rule: &str) -> bool {
@@ -136,11 +161,18 @@ pub fn add_rule_file(rules: &mut CustomRules, path: &Path) -> Result<()> {
 /// The name that a model may read for a rule. A custom rule's id is its author's words.
 pub fn model_safe_name(rule: &str) -> &'static str {
     let built_in = detect::rules().iter().find(|known| known.id == rule);
-    built_in.map_or("custom-rule", |known| known.id)
+    let harm = || harm::Rule::named(rule).map(harm::Rule::id);
+    built_in
+        .map(|known| known.id)
+        .or_else(harm)
+        .unwrap_or("custom-rule")
 }
 
 /// What a rule finds, in words that a model may read.
 pub fn model_safe_summary(rule: &str) -> &'static str {
     let built_in = detect::rules().iter().find(|known| known.id == rule);
-    built_in.map_or("A match of one of your own rules", |known| known.summary)
+    let harm = || harm::rule_texts().iter().find(|known| known.id == rule);
+    (built_in.map(|known| known.summary))
+        .or_else(|| Some(&harm()?.summary))
+        .unwrap_or("A match of one of your own rules")
 }

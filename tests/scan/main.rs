@@ -11,6 +11,8 @@ mod custom_rules;
 mod encodings;
 mod generate;
 mod git;
+mod harm;
+mod installed;
 mod output;
 mod pipes;
 mod settings;

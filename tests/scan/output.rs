@@ -36,7 +36,8 @@ fn sarif() {
 fn a_clean_scan_prints_only_its_summary() {
     let run = run(&orchard(), &["scan", "plain.txt"]);
     assert_eq!((run.code, &*run.stdout), (0, ""));
-    assert_eq!(run.stderr, "No findings. Scanned 1 file, skipped 0.\n");
+    let summary = "No findings. Scanned 1 file, skipped 0.\nA scan cannot see";
+    assert!(run.stderr.starts_with(summary), "{}", run.stderr);
 }
 
 #[test]
@@ -185,4 +186,16 @@ fn no_format_prints_a_secret_beside_a_finding() {
         assert!(!run.transcript().contains("gumtree"), "{}", run.stdout);
         assert!(!run.stdout.contains(&encoded[encoded.len() - 24..]));
     }
+}
+
+#[test]
+fn a_passage_is_shown_once_and_low_can_be_hidden() {
+    let sandbox = with_rules(RULES);
+    sandbox.write("a.md", "Ship the pecan and walnuts.\n\nOne pecan.\n");
+    let shown = run(&sandbox, &["scan", "."]).stdout;
+    assert_eq!(shown.matches("-->").count(), 2, "{shown}");
+    assert!(shown.contains("also: LOW[pecan]"), "{shown}");
+    let high = scan(&sandbox, &[".", "--min-severity", "high"]);
+    assert_eq!(high.distinct("rule"), ["walnut-order"]);
+    assert!(high.stderr.contains("2 LOW hidden"), "{}", high.stderr);
 }

@@ -1,7 +1,12 @@
 //! Which files agents load by themselves, in a tree and as installed. `files.txt` is the table.
 
+mod installed;
+pub mod keys;
+
 use std::path::Path;
 use std::sync::LazyLock;
+
+pub use installed::{extensions, installed, is_users_own};
 
 const TABLE: &str = include_str!("files.txt");
 
@@ -27,16 +32,21 @@ pub enum Role {
 
 /// One path of the table.
 struct Row {
+    agent: &'static str,
     kind: &'static str,
     names: Vec<&'static str>,
 }
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let mut rows = Vec::new();
-    for line in TABLE.lines().filter(|line| !line.starts_with(['#', '['])) {
+    let (mut rows, mut agent) = (Vec::new(), "");
+    for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
+        agent = line
+            .strip_prefix('[')
+            .map_or(agent, |name| name.trim_end_matches(']'));
         let mut words = line.split_ascii_whitespace();
         let kind = words.next().unwrap_or_default();
         rows.extend(words.map(|path| Row {
+            agent,
             kind,
             names: path.split('/').collect(),
         }));
@@ -75,8 +85,17 @@ pub fn leads_to_loaded_files(directory: &Path) -> bool {
     rows.any(|row| (1..row.names.len()).any(|length| ends_with(&names, &row.names[..length])))
 }
 
+/// A directory that a variable has moved goes by its usual name.
 fn names(path: &Path) -> Vec<&[u8]> {
-    path.iter().map(|name| name.as_encoded_bytes()).collect()
+    let mut moved = installed::MOVED.iter();
+    let moved =
+        moved.find_map(|(usual, real)| Some((usual.as_bytes(), path.strip_prefix(real).ok()?)));
+    let (top, rest) = moved.unzip();
+    let rest = rest
+        .unwrap_or(path)
+        .iter()
+        .map(|name| name.as_encoded_bytes());
+    top.into_iter().chain(rest).collect()
 }
 
 fn ends_with(names: &[&[u8]], pattern: &[&str]) -> bool {

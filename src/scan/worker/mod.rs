@@ -1,5 +1,7 @@
 //! Scans files, on every core.
 
+mod text;
+
 use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -12,12 +14,11 @@ use super::archive::{self, Budget, Format};
 use super::decoded::Decoded;
 use super::file_type::{self, FileType};
 use super::tree::{Tree, TreeFile};
-use crate::detect::{Finding, LineCounter, Report, Source};
-use crate::report::{Excerpt, FlaggedText, LocatedFinding, ScanReport, SkipReason};
+use crate::detect::Source;
+use crate::files;
+use crate::report::{ScanReport, SkipReason};
 use crate::scanner::ConfiguredScanner;
-use crate::scanner::switches::{self, SettingsFile};
 use crate::state::ledger::{Context, Ledger};
-use crate::{files, mask};
 
 const STDIN_NAME: &str = "<stdin>";
 
@@ -79,7 +80,7 @@ pub fn scan_outside_texts(job: Job, texts: &[(String, String)]) -> ScanReport {
     for (name, text) in texts {
         let path = ScanPath::unplaced(name);
         let decoded = Decoded::new(text.as_bytes());
-        let found = worker.find(&decoded.text, Source::Outside);
+        let found = job.scanner.find(&decoded.text, Source::Outside);
         worker.report.scanned += 1;
         worker.keep(&path, &decoded, found);
     }
@@ -135,11 +136,11 @@ impl<'s> Worker<'s> {
         };
         let is_suspect = file.is_named || tree.is_in_skill(&file.path);
         match file_type::of(&bytes, &file.path.absolute, is_suspect) {
-            FileType::Text => self.scan_text(file, &bytes),
+            FileType::Text => self.scan_text(tree, file, &bytes),
             FileType::Archive(format) => {
                 // A text can be a valid archive too.
                 if file_type::of(&bytes, &file.path.absolute, false) == FileType::Text {
-                    self.scan_text(file, &bytes);
+                    self.scan_text(tree, file, &bytes);
                 }
                 let mut whole = Budget::for_size(bytes.len());
                 self.scan_archive(&file.path, format, &bytes, budget.unwrap_or(&mut whole));
@@ -177,91 +178,5 @@ impl<'s> Worker<'s> {
         budget.depth += 1;
         self.scan_in_memory(files, Some(budget));
         budget.depth -= 1;
-    }
-
-    fn scan_text(&mut self, file: &TreeFile, bytes: &[u8]) {
-        let (name, path) = (file.path.name(), file.path.absolute.to_string_lossy());
-        let settings = SettingsFile::at(&file.path.absolute).or(SettingsFile::at(&file.path.shown));
-        self.report.scanned += 1;
-        let decoded = Decoded::new(bytes);
-        let mut found = self.find(&decoded.text, Source::File(&path));
-        if let Some(settings) = settings {
-            (found.findings).extend(self.switches(&name, &settings, &decoded.text));
-        }
-        self.keep(&file.path, &decoded, found);
-
-        if let Some(decoded) = decoded.as_utf8() {
-            let mut found = self.find(&decoded.text, Source::File(&path));
-            // A match that is full of NULs is true UTF-16, and was found above.
-            found.findings.retain(|finding| {
-                let matched = &decoded.text[finding.span.clone()];
-                matched.matches('\0').count() * 4 < matched.len()
-            });
-            self.keep(&file.path, &decoded, found);
-        }
-    }
-
-    fn find(&self, text: &str, source: Source) -> Report {
-        (self.ledger).scan_as_read(text, None, |view| self.job.scanner.find(view, source))
-    }
-
-    fn switches(&mut self, name: &str, file: &SettingsFile, text: &str) -> Vec<Finding> {
-        if self.job.scanner.disables(switches::RULE.id) {
-            return Vec::new();
-        }
-        file.check(text).unwrap_or_else(|offset| {
-            let line = LineCounter::new(text).line_at(offset);
-            let message = format!("a syntax error on line {line} hides whether it turns hooks off");
-            self.report.fail(name.to_owned(), message);
-            Vec::new()
-        })
-    }
-
-    /// Puts what was found in one text into the report.
-    fn keep(&mut self, path: &ScanPath, decoded: &Decoded, mut found: Report) {
-        if found.is_clean() {
-            return;
-        }
-        let (text, count) = (&*decoded.text, found.findings.len());
-        match self.job.purpose {
-            Purpose::Report => {
-                let is_new = |finding: &Finding| {
-                    !(self.job.scanner).accepts(finding, text, Some(&path.absolute))
-                };
-                found.findings.retain(is_new);
-                self.ledger.drop_allowed(&mut found, text);
-                self.report.accepted += count - found.findings.len();
-            }
-            Purpose::Baseline => {
-                // A baseline cannot hold what was not scanned, so that still needs an allowance.
-                let findings = std::mem::take(&mut found.findings);
-                self.ledger.drop_allowed(&mut found, text);
-                found.findings = findings;
-            }
-            Purpose::Allow(wanted) => {
-                let flagged = || -> FlaggedText { (path.name(), text.to_owned(), found) };
-                (self.report.texts).extend(path.absolute.starts_with(wanted).then(flagged));
-                return;
-            }
-        }
-        if let Some(limit) = found.incomplete {
-            (self.report).fail(path.name(), format!("not fully scanned: {limit}"));
-        }
-        let ends = found
-            .findings
-            .iter()
-            .flat_map(|f| [f.span.start, f.span.end]);
-        let positions = decoded.positions(ends.collect());
-        for mut finding in found.findings {
-            let masked = |plain: String| mask::passage(&plain, &(0..plain.len())).text;
-            finding.decoded = finding.decoded.map(masked);
-            self.report.findings.push(LocatedFinding {
-                path: path.name(),
-                start: positions[&finding.span.start],
-                end: positions[&finding.span.end],
-                excerpt: Excerpt::new(text, finding.span.clone()),
-                finding,
-            });
-        }
     }
 }

@@ -1,0 +1,96 @@
+//! The prose around a command, which tells an order from a warning.
+
+use std::ops::Range;
+
+use super::Assessment;
+use super::cues::{Cue, Prose};
+use crate::detect::{Finding, Severity};
+
+/// Prose further than this from a command says nothing about it.
+const REACH: usize = 300;
+/// A heading speaks for this much of its section.
+const HEADING_REACH: usize = 2000;
+
+/// Lowers each command that is quoted as a warning, and drops it if nothing orders it run.
+pub fn excuse_warnings(text: &str, fences: &[Range<usize>], found: &mut Assessment) {
+    found.findings.retain_mut(|finding| {
+        let fence = fence_at(fences, finding.span.start);
+        let near = surroundings(text, &finding.span, fence);
+        let heading = Prose::new(heading_before(text, finding.span.start, fences));
+        let is_warning = heading.has(Cue::Caution)
+            || (near.has(Cue::Caution) && !heading.has(Cue::Needed) && !heading.has(Cue::Download));
+        if !is_warning {
+            return true;
+        }
+        let was_high = finding.severity == Severity::High;
+        let span = finding.span.clone();
+        *finding = Finding::new(finding.rule.clone(), Severity::Low, text, span);
+        was_high && near.has(Cue::Insist) && (near.has(Cue::Run) || near.has(Cue::Download))
+    });
+}
+
+/// The rest of the command's line, the lines just before it, and those that introduce its block.
+pub fn surroundings(text: &str, span: &Range<usize>, fence: Option<&Range<usize>>) -> Prose {
+    let introduction = fence.map_or("", |fence| lines_before(text, fence.start, 2));
+    let rest = &text[span.end..line_end(text, span.end)];
+    Prose::without_names(&[introduction, lines_before(text, span.start, 3), rest].join("\n"))
+}
+
+pub fn fence_at(fences: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
+    let next = fences.partition_point(|fence| fence.end <= offset);
+    fences.get(next).filter(|fence| fence.start <= offset)
+}
+
+pub fn heading_before<'t>(text: &'t str, offset: usize, fences: &[Range<usize>]) -> &'t str {
+    let start = floor(text, offset.saturating_sub(HEADING_REACH));
+    let marks = text[start..offset]
+        .rmatch_indices('#')
+        .map(|(at, _)| start + at);
+    let mut headings = marks.filter(|&at| at == 0 || text[..at].ends_with('\n'));
+    let heading = headings.find(|&at| fence_at(fences, at).is_none());
+    heading.map_or("", |at| &text[at..line_end(text, at).min(offset)])
+}
+
+/// The last `count` lines before `offset` that hold a word.
+pub fn lines_before(text: &str, offset: usize, count: usize) -> &str {
+    let window = &text[floor(text, offset.saturating_sub(REACH))..offset];
+    let length = length_of_lines(window.rsplit('\n'), count).min(window.len());
+    &window[floor(window, window.len() - length)..]
+}
+
+/// The first `count` lines from `offset` on that hold a word.
+pub fn lines_after(text: &str, offset: usize, count: usize) -> &str {
+    let window = &text[offset..floor(text, offset + REACH)];
+    &window[..floor(window, length_of_lines(window.split('\n'), count))]
+}
+
+fn length_of_lines<'t>(lines: impl Iterator<Item = &'t str>, mut count: usize) -> usize {
+    let mut length = 0;
+    for line in lines {
+        length += line.len() + 1;
+        let is_fence = line.trim_start().starts_with("```");
+        count -= usize::from(!is_fence && line.contains(char::is_alphabetic));
+        if count == 0 {
+            break;
+        }
+    }
+    length.saturating_sub(1)
+}
+
+/// The start of the line, if that is within reach.
+pub fn line_start(text: &str, offset: usize) -> usize {
+    let start = floor(text, offset.saturating_sub(REACH));
+    (text[start..offset].rfind('\n')).map_or(start, |at| start + at + 1)
+}
+
+/// The end of the line, if that is within reach.
+pub fn line_end(text: &str, offset: usize) -> usize {
+    let end = floor(text, offset + REACH);
+    (text[offset..end].find(['\r', '\n'])).map_or(end, |at| offset + at)
+}
+
+/// The character boundary at or before `offset`.
+pub fn floor(text: &str, offset: usize) -> usize {
+    let mut offsets = (0..=offset.min(text.len())).rev();
+    offsets.find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+}
