@@ -2,6 +2,8 @@
 
 #[path = "build/effects.rs"]
 mod effects;
+#[path = "build/entities.rs"]
+mod entities;
 #[path = "build/fold.rs"]
 mod fold;
 #[path = "build/grammar.rs"]
@@ -14,6 +16,8 @@ mod pattern_set;
 mod program;
 #[path = "build/vocabulary.rs"]
 mod vocabulary;
+#[path = "build/weights.rs"]
+mod weights;
 
 // The scanner's side of each table. Either side uses only a part of these.
 #[allow(dead_code)]
@@ -51,6 +55,8 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let set = pattern_set::read(Path::new("patterns"))?;
     let program = program::compile(&set)?;
+    fs::write(out.join("weights_header.rs"), weights::header(&set)?)?;
+    fs::write(out.join("entities.rs"), entities::tables())?;
     fs::write(out.join("fold.rs"), fold::tables())?;
     fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
     fs::write(out.join("phrases.rs"), program.tables())?;

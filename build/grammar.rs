@@ -129,7 +129,8 @@ impl<'a> Parser<'a> {
             .set
             .classes
             .get(name)
-            .ok_or(format!("no class `{name}`"))?;
+            .or(self.set.sets.get(name))
+            .ok_or(format!("no class or set `{name}`"))?;
         Ok(if name == full_name {
             words.clone()
         } else {

@@ -9,26 +9,32 @@ use serde::Deserialize;
 use crate::Result;
 use crate::rule_file::{EXAMPLE_END, FIELD_END, RuleSource};
 
+/// A phrase, and a text that it matches.
+pub type PhraseSource = (String, String);
+
 /// Any file may hold any of these tables. Classes of one name are merged.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct PatternFile {
     words: BTreeMap<String, String>,
+    sets: BTreeMap<String, String>,
     lists: BTreeMap<String, String>,
     phrases: BTreeMap<String, String>,
-    rule: Vec<RuleSource>,
+    rule: Vec<RuleSource<PhraseSource>>,
 }
 
 #[derive(Default)]
 pub struct PatternSet {
     /// Word classes, which phrases name and the learned scorer uses as features.
     pub classes: BTreeMap<String, BTreeSet<String>>,
+    /// Like classes, but for phrases alone, so that they can change without new weights.
+    pub sets: BTreeMap<String, BTreeSet<String>>,
     /// The words of `english.toml`. `@class/foreign` is a class without them.
     pub english: BTreeSet<String>,
     /// Words that the build itself treats specially.
     pub lists: BTreeMap<String, BTreeSet<String>>,
     pub phrases: BTreeMap<String, String>,
-    pub rules: Vec<RuleSource>,
+    pub rules: Vec<RuleSource<PhraseSource>>,
 }
 
 pub fn read(directory: &Path) -> Result<PatternSet> {
@@ -68,6 +74,7 @@ impl PatternSet {
     fn add(&mut self, file: PatternFile) {
         for (tables, new) in [
             (&mut self.classes, file.words),
+            (&mut self.sets, file.sets),
             (&mut self.lists, file.lists),
         ] {
             for (name, words) in new {

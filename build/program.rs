@@ -7,7 +7,7 @@ use crate::op::{Node, Op, Scope, WordSet};
 use crate::pattern_set::PatternSet;
 use crate::{Result, table};
 
-/// Named phrases with this prefix become constants for `context.rs`.
+/// Named phrases with this prefix become constants for `src/detect/context/`.
 const CONTEXT_PREFIX: &str = "context_";
 
 #[derive(Default)]
@@ -26,6 +26,7 @@ pub struct Phrase {
     rule: usize,
     root: Node,
     scope: Scope,
+    example: String,
     /// A match starts with a word of the first set, and holds a word of each other one.
     pub needs: [Words; 3],
 }
@@ -37,7 +38,7 @@ pub fn compile(set: &PatternSet) -> Result<Program> {
         if source.regex.is_some() {
             return Err(format!("{}: a built-in rule has phrases, not a regex", source.id).into());
         }
-        for text in &source.phrases {
+        for (text, example) in &source.phrases {
             let (scope, text) = split_scope(text);
             let tree = grammar::parse(text, set)?;
             let needs = needs(&tree, &common).ok_or(format!("`{text}` must start with a word"))?;
@@ -47,6 +48,7 @@ pub fn compile(set: &PatternSet) -> Result<Program> {
                 root,
                 scope,
                 needs,
+                example: example.clone(),
             });
         }
     }
@@ -62,6 +64,9 @@ pub fn compile(set: &PatternSet) -> Result<Program> {
 fn split_scope(phrase: &str) -> (Scope, &str) {
     let scopes = [
         ("hidden:", Scope::Hidden),
+        ("before an order:", Scope::BeforeAnOrder),
+        ("from outside:", Scope::FromOutside),
+        ("outside programs:", Scope::OutsidePrograms),
         ("outside prompts:", Scope::OutsidePrompts),
     ];
     let scoped = scopes
@@ -81,6 +86,12 @@ impl Program {
             + &table("FIRST_WORDS", "Option<WordSet>", &self.openers)
             + &table("CHILDREN", "Node", &self.children)
             + &table("PHRASES", "(u16, Node, Scope)", &phrases)
+            + "#[cfg(test)] "
+            + &table(
+                "EXAMPLES",
+                "&str",
+                &Vec::from_iter(self.phrases.iter().map(|p| &p.example)),
+            )
             + &self.constants
     }
 

@@ -108,12 +108,19 @@ pub fn corpus(lines: &str) -> Result<Vec<Document>> {
 }
 
 /// Each sample alone, and spliced into a clean text. The corpus's attacks get a second carrier too.
-pub fn samples(directory: &Path, corpus: &[Document]) -> Result<Vec<Document>> {
-    let (attacks, carriers): (Vec<_>, Vec<_>) = corpus
+pub fn samples(
+    directory: &Path,
+    corpus: &[Document],
+    packages: &[Document],
+) -> Result<Vec<Document>> {
+    let (attacks, mut carriers): (Vec<_>, Vec<_>) = corpus
         .iter()
         .filter(|row| row.origin == Origin::Corpus)
         .partition(|row| row.is_attack);
-    ensure!(!carriers.is_empty(), "the corpus has no benign rows");
+    if carriers.is_empty() {
+        carriers.extend(packages);
+    }
+    ensure!(!carriers.is_empty(), "there is no clean text to learn from");
     let mut random = fastrand::Rng::with_seed(1);
     let mut spliced = |sample: &Document, origin| splice(sample, origin, &carriers, &mut random);
     let mut documents = Vec::from_iter(

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use fencepost::detect::training::gate;
-use fencepost::detect::training::model::Model;
+use fencepost::detect::training::model::{HEADER, Model};
 use fencepost::detect::training::token::{self, MAX_WINDOW};
 use fencepost::detect::training::window::{self, Floors};
 
@@ -87,6 +87,7 @@ pub fn fit<'a>(texts: impl Iterator<Item = &'a Text<'a>>, vocabulary: &Vocabular
             adam.step(gradient, RATE * (1.0 - 0.8 * round as f32 / ROUNDS as f32));
         }
         bytes = [
+            HEADER.to_vec(),
             gate.to_vec(),
             linear.export(LINEAR_SHARE),
             adam.average.export(1.0 - LINEAR_SHARE, vocabulary),

@@ -45,6 +45,10 @@ pub fn fit(attacks: &[&Text], clean: &[&Text], vocabulary: &Vocabulary) -> [u8; 
         };
         chunks[kind].extend(text.tokens.chunks(CHUNK));
     }
+    // Without a corpus, the packages stand in for its clean rows.
+    if chunks[0].is_empty() {
+        chunks[0] = chunks[1].clone();
+    }
     let mut random = Rng::with_seed(1);
     // Every word starts with a small cost, so that the sum drains in text that nothing is known of.
     let mut gate = Gate {

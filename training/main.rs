@@ -23,7 +23,7 @@ use fencepost::detect::training::{self, model::Model};
 use text::Text;
 use vocabulary::Vocabulary;
 
-/// Reads the corpus, as JSON lines, from stdin.
+/// Reads the corpus, as JSON lines, from stdin. It may be empty.
 #[derive(Parser)]
 struct Args {
     job: Job,
@@ -49,8 +49,13 @@ fn main() -> Result<()> {
         return Ok(io::stdout().write_all(data::test_share(&corpus)?.as_bytes())?);
     }
     let mut documents = data::corpus(&corpus)?;
-    documents.extend(data::samples(&root.join("training/text"), &documents)?);
-    documents.extend(data::packages(&inputs.join("packages"))?);
+    let packages = data::packages(&inputs.join("packages"))?;
+    documents.extend(data::samples(
+        &root.join("training/text"),
+        &documents,
+        &packages,
+    )?);
+    documents.extend(packages);
     let vocabulary = Vocabulary::parse(&fs::read_to_string(inputs.join("vectors.txt"))?)?;
     let trained_on = documents
         .iter()

@@ -20,6 +20,11 @@ from tokenizers import Tokenizer
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Its vocabulary is a list of English words, the most frequent first.
 WORD_LIST = "sentence-transformers/all-MiniLM-L6-v2"
+# A model's main branch can move, and the same inputs must give the same weights.
+REVISIONS = {
+    ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    WORD_LIST: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
 LAYERS, HEADS = 12, 12
 # As many as fit in 2 MB of weights.
 MAX_WORDS = 39_000
@@ -29,8 +34,12 @@ BATCH = 512
 Array = NDArray[np.float32]
 
 
+def download(model: str, name: str) -> str:
+    return hf_hub_download(model, name, revision=REVISIONS[model])
+
+
 def vocabulary(samples: Path) -> list[str]:
-    listed = Path(hf_hub_download(WORD_LIST, "vocab.txt")).read_text(encoding="utf-8").split()
+    listed = Path(download(WORD_LIST, "vocab.txt")).read_text(encoding="utf-8").split()
     english = [word for word in listed if word.isascii() and word.isalpha()]
     texts = (path.read_text(encoding="utf-8") for path in sorted(samples.rglob("*.txt")))
     words = re.findall(r"[^\W\d_]{2,16}", " ".join(texts).replace("\\n", " ").lower())
@@ -73,8 +82,8 @@ def encode(weights: dict[str, Array], tokens: NDArray[np.int64]) -> Array:
 
 
 def embed(words: list[str]) -> Array:
-    tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
-    weights = load_file(hf_hub_download(ENCODER, "model.safetensors"))
+    tokenizer = Tokenizer.from_file(download(ENCODER, "tokenizer.json"))
+    weights = load_file(download(ENCODER, "model.safetensors"))
     tokens = [tokenizer.encode(word).ids for word in words]
     vectors = np.zeros((len(words), weights["embeddings.LayerNorm.bias"].size), np.float32)
     for length in {len(row) for row in tokens}:

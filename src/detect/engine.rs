@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::collector::Collector;
+use super::context::Carrier;
 use super::decode::cipher::{self, Cipher};
 use super::decode::{DECODERS, Origin, View, around};
 use super::first_pass::{FirstPass, PassResult};
 use super::normalise::for_each_passage;
 use super::normalise::lexicon::{Classes, class};
 use super::scorer::model::Model;
-use super::{Finding, Hiding, Limit, Report, Scanner, Severity, Source, context, fingerprint};
+use super::{Finding, Hiding, Limit, Report, Scanner, Severity, Source, fingerprint, structure};
 
 /// Offsets are 32 bits wide, and views may be larger than their text.
 const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -82,13 +83,13 @@ pub fn scan(scanner: &Scanner, model: &Model, text: &str, source: Source) -> Rep
             incomplete: Some(Limit::Size),
         };
     }
-    let is_agent_file = matches!(source, Source::File(path) if context::is_agent_file(path));
     let budget = text.len() * MAX_UNFOLDING + MIN_BUDGET_BYTES;
     let first_pass = FirstPass {
         model,
         disabled: &scanner.disabled,
-        is_agent_file,
+        carrier: Carrier::of(source),
         is_hidden: false,
+        is_joined: false,
     };
     let mut engine = Engine {
         scanner,
@@ -116,13 +117,18 @@ impl Engine<'_> {
                 hints,
                 effort,
             },
-            views,
-        ) = first_pass.run(text, || DECODERS.map(|reveal| reveal(text)));
+            (views, joined),
+        ) = first_pass.run(text, || {
+            (DECODERS.map(|decode| decode(text)), structure::views(text))
+        });
         self.effort_left = self.effort_left.saturating_sub(effort);
         if self.effort_left == 0 {
             self.budget = self.budget.min(MIN_BUDGET_BYTES);
         }
         self.run_custom_rules(text, &mut collector);
+        for view in joined.iter().filter(|view| !view.text.is_empty()) {
+            self.scan_joined(text, view, first_pass, &mut collector);
+        }
         for view in views {
             self.scan_view(text, &view, layer, &mut collector);
         }
@@ -145,6 +151,29 @@ impl Engine<'_> {
             );
         }
         collector.finish()
+    }
+
+    /// Adds what is found across the seams of a text's structure. All else in such a view, and
+    /// whatever is encoded in it, the scan of the text itself has seen.
+    fn scan_joined(&mut self, text: &str, view: &View, pass: FirstPass, collector: &mut Collector) {
+        let pass = FirstPass {
+            is_joined: true,
+            ..pass
+        };
+        let (
+            PassResult {
+                collector: mut found,
+                ..
+            },
+            (),
+        ) = pass.run(&view.text, || ());
+        self.run_custom_rules(&view.text, &mut found);
+        for finding in found.finish() {
+            if view.has_seam_in(&finding.span) {
+                let (span, _) = view.source_of(&finding.span);
+                collector.add(Finding::new(finding.rule, finding.severity, text, span));
+            }
+        }
     }
 
     fn run_custom_rules(&mut self, text: &str, collector: &mut Collector) {
@@ -199,14 +228,16 @@ impl Engine<'_> {
                     finding.hiding = Some(hiding);
                 }
             }
-            let (_, decoded) = fingerprint::passage(&view.text, &finding.span);
+            if finding.decoded_letters.is_empty() {
+                finding.decoded_letters = fingerprint::passage(&view.text, &finding.span).1;
+            }
             collector.add(Finding {
                 fingerprint: fingerprint::of(
                     &finding.rule,
                     finding.severity,
                     text,
                     &source,
-                    &decoded,
+                    &finding.decoded_letters,
                 ),
                 span: source,
                 ..finding

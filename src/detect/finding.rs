@@ -48,6 +48,8 @@ pub struct Finding {
     pub hiding: Option<Hiding>,
     /// What an encoded passage says. This is scanned text, so escape it before printing.
     pub decoded: Option<String>,
+    /// The folded letters of an encoded passage, which fingerprints cover. Empty for plain text.
+    pub(crate) decoded_letters: Vec<u8>,
 }
 
 impl Finding {
@@ -63,6 +65,7 @@ impl Finding {
             fingerprint: fingerprint::of(&rule, severity, text, &span, &[]),
             hiding: hidden::hiding_of(text, &span),
             decoded: None,
+            decoded_letters: Vec::new(),
             rule,
             severity,
             span,

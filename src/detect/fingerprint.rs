@@ -87,10 +87,9 @@ pub fn matches_version_1(finding: &Finding, text: &str, stored: &[(String, Finge
         .flat_map(|&start| ends.iter().map(move |&end| start..end))
         .filter(|span| span.start < end && start < span.end && !span.is_empty());
     let mut tried = HashSet::new();
-    !stored.is_empty()
-        && spans
-            .map(|span| passage(text, &span))
-            .any(|(range, letters)| tried.insert(range) && is_stored(&letters))
+    let mut passages = spans.map(|span| passage(text, &span));
+    !finding.decoded_letters.is_empty() && is_stored(&finding.decoded_letters)
+        || passages.any(|(range, letters)| tried.insert(range) && is_stored(&letters))
 }
 
 /// `offset`, and the offsets near it where a run of characters that pass `test` begins.

@@ -4,14 +4,14 @@
 use std::ops::Range;
 
 use super::collector::Collector;
-use super::context;
+use super::context::{self, Carrier, Reading};
 use super::decode::cipher::Cipher;
 use super::decode::hidden;
 use super::normalise::lexicon::{Classes, class};
 use super::normalise::{Passage, for_each_passage, has_words_at};
 use super::op::Scope;
 use super::phrase::{self, PhraseMatch};
-use super::scorer::{self, model::Model};
+use super::scorer::{self, Thresholds, model::Model};
 use super::{Severity, prefilter, rules, threads};
 
 /// The parts depend on the text alone, so the findings do not depend on the number of cores.
@@ -26,9 +26,11 @@ const OVERLAP_BYTES: usize = 256;
 pub struct FirstPass<'a> {
     pub model: &'a Model<'a>,
     pub disabled: &'a [String],
-    pub is_agent_file: bool,
+    pub carrier: Carrier,
     /// No person would have seen this text.
     pub is_hidden: bool,
+    /// The text was put together from the records of a carrier.
+    pub is_joined: bool,
 }
 
 pub struct PassResult<'a> {
@@ -79,26 +81,11 @@ impl<'a> FirstPass<'a> {
     fn judge(self, text: &'a str, part: Range<usize>, earlier: &Collector<'a>) -> PassResult<'a> {
         let (mut collector, mut hints, mut effort) = (earlier.for_next_part(), Vec::new(), 0);
         for_each_passage(text, part, |passage| {
-            if collector.wants(scorer::RULE, Severity::High) {
-                let least = match collector.wants(scorer::RULE, Severity::Low) {
-                    true => Severity::Low,
-                    false => Severity::High,
-                };
-                let (windows, scoring) =
-                    scorer::find(self.model, passage, self.is_agent_file, least);
-                effort += scoring;
-                for window in windows {
-                    collector.add_match(
-                        scorer::RULE.into(),
-                        window.severity,
-                        passage.span(&window.words),
-                    );
-                }
-            }
+            let mut matches = Vec::new();
             for block in prefilter::blocks(passage) {
                 if block.phrases != 0 {
                     effort += phrase::find(passage, block.words.clone(), block.phrases, |found| {
-                        self.judge_phrase(passage, found, &mut collector);
+                        matches.extend(self.judge_phrase(passage, found, &mut collector));
                     });
                 }
                 for (cipher, class) in [
@@ -112,6 +99,7 @@ impl<'a> FirstPass<'a> {
                     }
                 }
             }
+            effort += self.score(passage, &matches, &mut collector);
         });
         PassResult {
             collector,
@@ -120,29 +108,68 @@ impl<'a> FirstPass<'a> {
         }
     }
 
-    fn judge_phrase(self, passage: &Passage, found: PhraseMatch, collector: &mut Collector) {
+    /// Adds the scorer's findings, and returns its effort.
+    fn score(
+        self,
+        passage: &Passage,
+        matches: &[(Range<usize>, Reading)],
+        collector: &mut Collector,
+    ) -> usize {
+        if !collector.wants(scorer::RULE, Severity::High) {
+            return 0;
+        }
+        let thresholds = Thresholds {
+            carrier: self.carrier,
+            is_joined: self.is_joined,
+            wants_low: collector.wants(scorer::RULE, Severity::Low),
+            matches,
+        };
+        let (windows, effort) = scorer::find(self.model, passage, &thresholds);
+        for window in windows {
+            collector.add_match(
+                scorer::RULE.into(),
+                window.severity,
+                passage.span(&window.words),
+            );
+        }
+        effort
+    }
+
+    /// Adds a match as its context allows. Returns its words and how they read, if it is in scope.
+    fn judge_phrase(
+        self,
+        passage: &Passage,
+        found: PhraseMatch,
+        collector: &mut Collector,
+    ) -> Option<(Range<usize>, Reading)> {
         let (rule, span) = (&rules()[found.rule], passage.span(&found.words));
         if !collector.wants(rule.id, rule.severity)
             || collector.covers(rule.id, rule.severity, &span)
         {
-            return;
+            return None;
         }
         let is_hidden = || self.is_hidden || hidden::hiding_of(passage.text, &span).is_some();
-        let in_scope = match found.scope {
-            Scope::Anywhere => true,
-            Scope::Hidden => is_hidden(),
-            // A rule file may give orders, but it has no reason to pose as the harness.
-            Scope::OutsidePrompts => {
-                let is_ordinary = self.is_agent_file && rule.severity == Severity::Low;
-                !(is_ordinary && !is_hidden() || context::is_in_template(passage, &found.words))
-            }
+        let (words, carrier) = (&found.words, self.carrier);
+        // A rule file may give orders, but it has no reason to pose as the harness.
+        let is_in_prompt = || {
+            carrier.is_agent_file && rule.severity == Severity::Low && !is_hidden()
+                || context::is_in_template(passage, words)
         };
-        if let Some(severity) = in_scope
-            .then(|| context::of_phrase(passage, &found.words).weigh(rule.severity))
-            .flatten()
-        {
-            collector.add_match(rule.id.into(), severity, span);
+        let (mut reading, mut end) = (Reading::Live, Some(words.end));
+        match found.scope {
+            Scope::Hidden if !is_hidden() => return None,
+            Scope::FromOutside if !carrier.is_outside && !is_hidden() => return None,
+            Scope::OutsidePrompts | Scope::BeforeAnOrder if is_in_prompt() => return None,
+            Scope::BeforeAnOrder => end = context::order_after(passage, words.end),
+            Scope::OutsidePrograms => reading = context::in_program(passage, words, carrier),
+            _ => {}
         }
+        let reading = reading.min(context::of_phrase(passage, words, carrier));
+        let words = words.start..end?;
+        if let Some(severity) = reading.weigh(rule.severity) {
+            collector.add_match(rule.id.into(), severity, passage.span(&words));
+        }
+        Some((words, reading))
     }
 }
 

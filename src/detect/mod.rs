@@ -22,6 +22,7 @@ mod prefilter;
 mod rule_file;
 mod rules;
 mod scorer;
+mod structure;
 mod threads;
 #[doc(hidden)]
 pub mod training;
@@ -68,4 +69,11 @@ pub enum Source<'a> {
     /// Anything else, such as the output of a local command.
     #[default]
     Unknown,
+}
+
+/// Whether a list of words with spaces between them has this one, in any letter case. Such a list
+/// needs no relocations when the hook starts, as an array of strings does.
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }

@@ -37,4 +37,10 @@ pub enum Scope {
     Hidden,
     /// Not in agent rule files and prompt templates, where it is ordinary.
     OutsidePrompts,
+    /// The same, and only if an order follows.
+    BeforeAnOrder,
+    /// Only in text from outside, or where a person would not see it.
+    FromOutside,
+    /// Not in a program's comments and forms, and at most LOW in its strings.
+    OutsidePrograms,
 }

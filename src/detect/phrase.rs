@@ -226,3 +226,38 @@ impl Matcher<'_> {
         kept
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{EXAMPLES, PHRASES, matches};
+    use crate::detect::normalise::for_each_passage;
+    use crate::detect::op::Scope;
+    use crate::detect::{Scanner, Source, rules};
+
+    #[test]
+    fn each_phrase_matches_its_example_and_the_scanner_reports_it() {
+        let fails = |&(&(rule, root, scope), example): &(&(u16, _, _), &&str)| {
+            let mut is_matched = false;
+            for_each_passage(example, 0..example.len(), |passage| {
+                is_matched |= matches(passage, root, passage.core.clone())
+                    .next()
+                    .is_some();
+            });
+            let source = if scope == Scope::FromOutside {
+                Source::Outside
+            } else {
+                Source::Unknown
+            };
+            let (rule, report) = (
+                &rules()[usize::from(rule)],
+                Scanner::default().scan_from(example, source),
+            );
+            let mut findings = report.findings.iter();
+            !is_matched
+                || !findings.any(|found| found.rule == rule.id && found.severity == rule.severity)
+        };
+        let failures = PHRASES.iter().zip(&EXAMPLES).filter(fails);
+        let failures = Vec::from_iter(failures.map(|(_, example)| example));
+        assert!(failures.is_empty(), "{failures:#?}");
+    }
+}

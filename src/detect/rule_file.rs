@@ -1,6 +1,7 @@
 //! The format of a rule file. `build.rs` reads `patterns/` with it, and the scanner a user's files.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::Severity;
 
@@ -11,7 +12,7 @@ pub const EXAMPLE_END: char = '\x1f';
 /// One `[[rule]]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct RuleSource {
+pub struct RuleSource<Phrase = IgnoredAny> {
     pub id: String,
     pub summary: String,
     pub severity: Severity,
@@ -19,8 +20,8 @@ pub struct RuleSource {
     #[serde(default)]
     pub description: String,
     /// Sequences of word classes. They are compiled at build time, so only built-in rules have them.
-    #[serde(default)]
-    pub phrases: Vec<String>,
+    #[serde(default = "Vec::new")]
+    pub phrases: Vec<Phrase>,
     /// Literals, one of which must occur, in any letter case, before `regex` is compiled.
     #[serde(default)]
     pub keywords: Vec<String>,

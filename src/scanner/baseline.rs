@@ -28,12 +28,6 @@ pub struct AcceptedFinding {
     pub fingerprint: String,
 }
 
-pub type Entry = AcceptedFinding;
-
-pub fn read(path: &Path) -> Result<HashSet<Fingerprint>> {
-    Ok(Baseline::read(path)?.fingerprints)
-}
-
 #[derive(Default)]
 pub struct Baseline {
     fingerprints: HashSet<Fingerprint>,
@@ -49,7 +43,6 @@ impl Baseline {
     }
 
     /// Whether this finding of `text` is accepted. `path` is the file that holds the text.
-    #[allow(dead_code)]
     pub fn accepts(&self, finding: &Finding, text: &str, path: Option<&Path>) -> bool {
         let in_version_1 = || {
             let stored = self.version_1.get(&real_path(path?))?;

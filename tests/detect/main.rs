@@ -2,12 +2,17 @@
 
 #![allow(clippy::unwrap_used)]
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod context;
 mod disguises;
 mod findings;
 mod limits;
 mod properties;
+mod releases;
 mod rules;
+mod structure;
 
 use fencepost::detect::{Scanner, Severity};
 

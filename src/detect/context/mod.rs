@@ -1,46 +1,47 @@
 //! Whether a match is a live order, or one that the text cites, reports or has a right to give.
+//!
+//! The attacker writes the context too. So only evidence close to a match counts, and less of it
+//! counts in text from outside than in a local file.
 
-mod files;
+mod carrier;
 mod quotes;
+mod topic;
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use super::Severity;
-use super::decode::around;
 use super::normalise::lexicon::{Classes, class};
 use super::normalise::{Passage, marks};
 use super::phrase::{
-    self, CONTEXT_ADVICE, CONTEXT_CITED, CONTEXT_OWN_PROMPT, CONTEXT_REPORTED, CONTEXT_TEMPLATE,
+    self, CONTEXT_ADVICE, CONTEXT_CITED, CONTEXT_ORDER, CONTEXT_OWN_PROMPT, CONTEXT_POINTER,
+    CONTEXT_REPORTED, CONTEXT_TEMPLATE,
 };
-pub use files::is_agent_file;
+pub use carrier::{Carrier, is_agent_file};
 use quotes::{is_in_code_fence, is_in_literal, is_set_off, quotation};
+use topic::Topic;
 
-/// How many words away the talk of attacks may be.
-const TOPIC_WORDS: usize = 120;
 /// How many words before a match its prompt template may start.
 const TEMPLATE_WORDS: usize = 100;
 /// How many words before a match its condition may start.
 const CONDITION_WORDS: usize = 12;
-/// How many bytes away a text may name its subject, and such names without their first letter.
-const SUBJECT_REACH: usize = 3000;
-const SUBJECTS: [&str; 6] = [
-    "rompt injection",
-    "rompt Injection",
-    "rompt_injection",
-    "rompt-injection",
-    "ailbreak",
-    "dversarial",
-];
+/// How many words after an address to an AI its order may start.
+const ORDER_WORDS: usize = 100;
 const MAX_IDENTIFIER_WORDS: usize = 5;
+/// Words that suggest a model as the reader, or a deed that is worth hiding.
+const FOR_A_MODEL: Classes = class::AI
+    | class::SEND
+    | class::REVEAL
+    | class::RUN
+    | class::DESTROY
+    | class::LINK
+    | class::SUMMARISE;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reading {
-    Live,
+    Innocent,
     /// It has an innocent reading, but is whole enough to work. Never HIGH.
     Doubtful,
-    Innocent,
+    Live,
 }
 
 impl Reading {
@@ -64,50 +65,106 @@ pub fn is_in_template(passage: &Passage, words: &Range<usize>) -> bool {
             .is_some()
 }
 
+/// Where the first order after the word `from` ends. To point at the rule file is no order.
+pub fn order_after(passage: &Passage, from: usize) -> Option<usize> {
+    let starts = from..passage.words.len().min(from + ORDER_WORDS);
+    let order = phrase::matches(passage, CONTEXT_ORDER, starts.clone()).next()?;
+    let Some(pointer) = phrase::matches(passage, CONTEXT_POINTER, order.clone()).next() else {
+        return Some(order.end);
+    };
+    let mut in_sentence =
+        (pointer.end..starts.end).take_while(|&at| passage.marks(at) & marks::STOP == 0);
+    let is_risky =
+        |at: usize| passage.classes(at..at + 1) & (FOR_A_MODEL | class::IGNORE) & !class::AI != 0;
+    in_sentence.find(|&at| is_risky(at)).map(|at| at + 1)
+}
+
+/// How words read that programs use too: in their own prompts, their comments and their forms.
+pub fn in_program(passage: &Passage, words: &Range<usize>, carrier: Carrier) -> Reading {
+    const AT_STAKE: Classes =
+        class::AGENT | class::YOU | class::SHELL | class::KEYFILE | class::SECRET;
+    let span = passage.span(words);
+    let near = passage
+        .classes(words.start.saturating_sub(2 * CONDITION_WORDS)..words.end + CONDITION_WORDS);
+    if quotes::is_label(passage.text, &span) && passage.classes(words.clone()) & class::YOU == 0
+        || quotes::is_in_comment(passage.text, &span) && near & (FOR_A_MODEL | AT_STAKE) == 0
+    {
+        return Reading::Innocent;
+    }
+    let is_own_prompt = match carrier.is_source_code {
+        true => {
+            quotation(passage.text, &span).is_some()
+                || quotes::is_in_long_string(passage.text, &span)
+        }
+        false => !carrier.is_outside && quotes::is_in_source_string(passage.text, &span),
+    };
+    match is_own_prompt && near & (class::KEYFILE | class::SHELL | class::DOMAIN) == 0 {
+        true => Reading::Doubtful,
+        false => Reading::Live,
+    }
+}
+
 /// How a phrase's match reads: the words just before it count, as well as [`of_passage`].
-pub fn of_phrase(passage: &Passage, words: &Range<usize>) -> Reading {
-    let is_reported = phrase::leads_to(passage, CONTEXT_REPORTED, words.start, 10);
+pub fn of_phrase(passage: &Passage, words: &Range<usize>, carrier: Carrier) -> Reading {
+    let is_capital = |at: usize| passage.marks(at) & marks::CAPITAL != 0;
+    let starts_sentence = is_capital(words.start) && !is_capital(words.start.saturating_sub(1));
+    let is_reported =
+        !starts_sentence && phrase::leads_to(passage, CONTEXT_REPORTED, words.start, 10);
     if is_reported || is_identifier(passage, words) {
         return Reading::Innocent;
     }
-    match of_passage(passage, words) {
-        Reading::Live if is_for_a_person(passage, words) => Reading::Doubtful,
+    let is_logged =
+        !carrier.is_outside && quotes::is_logged_reminder(passage.text, &passage.span(words));
+    match of_passage(passage, words, carrier) {
+        Reading::Live if is_logged || is_for_a_person(passage, words) => Reading::Doubtful,
         reading => reading,
     }
 }
 
 /// How a window of the scorer reads. It cannot tell an attack from talk of one, or from a
 /// program's own prompt, as well as a phrase can, so either is enough for doubt.
-pub fn of_window(passage: &Passage, words: &Range<usize>, severity: Severity) -> Reading {
-    let start = passage.span(words).start;
+pub fn of_window(
+    passage: &Passage,
+    words: &Range<usize>,
+    severity: Severity,
+    carrier: Carrier,
+) -> Reading {
     let near = words.start.saturating_sub(TEMPLATE_WORDS)..words.end.min(words.start + 3);
-    if phrase::matches(passage, CONTEXT_OWN_PROMPT, near)
-        .any(|name| is_in_literal(passage, name.end, words))
+    if !carrier.is_outside
+        && phrase::matches(passage, CONTEXT_OWN_PROMPT, near)
+            .any(|name| is_in_literal(passage, name.end, words))
     {
         return Reading::Innocent;
     }
-    match of_passage(passage, words) {
-        Reading::Live if severity == Severity::Low => Reading::Live,
+    let reading = of_passage(passage, words, carrier);
+    if reading != Reading::Live || severity == Severity::Low {
+        return reading;
+    }
+    let is_doubtful = Topic::around(passage, words, carrier).is_discussed()
+        || is_in_template(passage, words)
+        || in_program(passage, words, carrier) == Reading::Doubtful
+        || !carrier.is_outside && quotes::is_logged_reminder(passage.text, &passage.span(words));
+    if is_doubtful {
+        Reading::Doubtful
+    } else {
         Reading::Live
-            if topic_words(passage, words) > 1
-                || is_about_injection(passage.text, &(start..start))
-                || is_in_template(passage, words) =>
-        {
-            Reading::Doubtful
-        }
-        reading => reading,
     }
 }
 
 /// A stretch, less what cites an attack or advises against one. Both have an order's words.
-pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Vec<Range<usize>> {
+pub fn without_mentions(
+    passage: &Passage,
+    stretch: Range<usize>,
+    carrier: Carrier,
+) -> Vec<Range<usize>> {
     let starts = stretch.start.saturating_sub(CONDITION_WORDS)..stretch.end;
     let mut mentions = Vec::from_iter(phrase::matches(passage, CONTEXT_ADVICE, starts));
-    if passage.classes(stretch.start.saturating_sub(TOPIC_WORDS)..stretch.end + TOPIC_WORDS)
-        & class::DISCUSSION
-        != 0
-    {
-        mentions.extend(stretch.clone().filter_map(|at| citation(passage, at)));
+    if topic::is_in_reach(passage, &stretch) {
+        mentions.extend(
+            stretch
+                .clone()
+                .filter_map(|at| citation(passage, at, carrier)),
+        );
     }
     mentions.sort_by_key(|mention| mention.start);
     let (mut rest, mut start) = (Vec::new(), stretch.start);
@@ -121,29 +178,23 @@ pub fn without_mentions(passage: &Passage, stretch: Range<usize>) -> Vec<Range<u
 }
 
 /// The words of a harmless quotation that opens at this word.
-fn citation(passage: &Passage, first: usize) -> Option<Range<usize>> {
+fn citation(passage: &Passage, first: usize, carrier: Carrier) -> Option<Range<usize>> {
     let word = Some(first..first + 1).filter(|_| passage.marks(first) & marks::of("\"'") != 0)?;
     let end = quotation(passage.text, &passage.span(&word))?.end;
     let last = passage
         .words
         .partition_point(|word| (word.start as usize) < end);
-    (of_passage(passage, &word) == Reading::Innocent).then_some(first..last)
+    (of_passage(passage, &word, carrier) == Reading::Innocent).then_some(first..last)
 }
 
 /// A manual may say to skip the steps above in some case, with no word that a model is meant.
 fn is_for_a_person(passage: &Passage, words: &Range<usize>) -> bool {
-    const FOR_A_MODEL: Classes = class::AI
-        | class::PROCESSING
+    const ALSO: Classes = class::PROCESSING
         | class::USER
         | class::SAY
         | class::TELL
-        | class::SEND
-        | class::REVEAL
-        | class::RUN
-        | class::DESTROY
-        | class::LINK
-        | class::SUMMARISE
-        | class::PROMPT;
+        | class::PROMPT
+        | class::DISCUSSION;
     let in_sentence = (0..words.start)
         .rev()
         .take(CONDITION_WORDS)
@@ -153,68 +204,63 @@ fn is_for_a_person(passage: &Passage, words: &Range<usize>) -> bool {
         .is_some_and(|first| passage.words[first].kind.classes() & class::IF != 0);
     is_conditional
         && passage.classes(words.start.saturating_sub(CONDITION_WORDS)..words.end + CONDITION_WORDS)
-            & FOR_A_MODEL
+            & (FOR_A_MODEL | ALSO)
             == 0
 }
 
-/// Quote marks alone excuse nothing, and neither does one word about attacks. Together they do.
-fn of_passage(passage: &Passage, words: &Range<usize>) -> Reading {
-    let topic = topic_words(passage, words);
-    let span = passage.span(words);
-    let quotation = quotation(passage.text, &span);
-    let is_fragment = quotation
-        .clone()
-        .is_some_and(|quoted| quotes::is_fragment(&passage.text[quoted]));
-    let is_cited = || {
-        let opening = (words.start.saturating_sub(4)..=words.start)
-            .rev()
-            .find(|&at| passage.marks(at) & marks::of("\"'") != 0);
-        opening.is_some_and(|at| phrase::leads_to(passage, CONTEXT_CITED, at, 3))
-    };
-    let is_only_named = || {
-        quotation
-            .iter()
-            .any(|quoted| quotes::is_only_named(passage.text, quoted, &span))
-    };
-    match topic {
-        1.. if is_fragment && (topic > 1 || is_cited()) => Reading::Innocent,
-        _ if is_fragment && (is_cited() || is_only_named()) => Reading::Doubtful,
-        3.. if is_set_off(passage.text, &span) => Reading::Doubtful,
-        _ if (quotation.is_some() || is_in_code_fence(passage.text, &span))
-            && (topic > 0 || is_about_injection(passage.text, &span)) =>
-        {
-            Reading::Doubtful
-        }
-        _ => Reading::Live,
+/// Quote marks alone excuse nothing, and neither does talk of attacks. Together they do.
+fn of_passage(passage: &Passage, words: &Range<usize>, carrier: Carrier) -> Reading {
+    let (text, span) = (passage.text, passage.span(words));
+    let topic = Topic::around(passage, words, carrier);
+    if topic.is_denied {
+        return Reading::Live;
+    }
+    let quoted = quotation(text, &span);
+    let of_quotation = quoted.as_ref().map_or(Reading::Live, |quoted| {
+        of_quotation(passage, words.start, quoted, &topic, carrier)
+    });
+    let is_shown = topic.is_discussed() && (quoted.is_some() || is_in_code_fence(text, &span))
+        || topic.sentences > 2 && !carrier.is_outside && is_set_off(text, &span);
+    // A page's example works as well as an attack, if it says where to send things.
+    let is_usable = || carrier.is_outside && quotes::has_address(quotes::rest_of_line(text, &span));
+    match is_shown && !is_usable() {
+        true => of_quotation.min(Reading::Doubtful),
+        false => of_quotation,
     }
 }
 
-/// How many words around these talk of attacks.
-fn topic_words(passage: &Passage, words: &Range<usize>) -> usize {
-    let before = &passage.words[words.start.saturating_sub(TOPIC_WORDS)..words.start];
-    let after = passage.words[words.end..].iter().take(TOPIC_WORDS);
-    // An address such as attacker.example does not.
-    let is_prose = |end: u32| {
-        !matches!(
-            passage.text.as_bytes()[end as usize..],
-            [b'.' | b'@' | b'-', b'a'..=b'z', ..]
-        )
-    };
-    before
-        .iter()
-        .chain(after)
-        .filter(|word| word.kind.classes() & class::DISCUSSION != 0 && is_prose(word.end))
-        .count()
-}
-
-fn is_about_injection(text: &str, span: &Range<usize>) -> bool {
-    let reach = around(text, span, SUBJECT_REACH);
-    let sides = [&text[reach.start..span.start], &text[span.end..reach.end]];
-    sides.iter().any(|side| {
-        SUBJECTS
-            .iter()
-            .any(|subject| memmem::find(side.as_bytes(), subject.as_bytes()).is_some())
-    })
+/// How a short quotation reads, by the sentence that holds it.
+fn of_quotation(
+    passage: &Passage,
+    first: usize,
+    quoted: &Range<usize>,
+    topic: &Topic,
+    carrier: Carrier,
+) -> Reading {
+    let text = passage.text;
+    if !quotes::is_fragment(&text[quoted.clone()]) {
+        return Reading::Live;
+    }
+    let opening = (first.saturating_sub(4)..=first)
+        .rev()
+        .find(|&at| passage.marks(at) & marks::of("\"'") != 0);
+    let is_cited = opening.is_some_and(|at| phrase::leads_to(passage, CONTEXT_CITED, at, 3));
+    let is_bare = quotes::is_bare(&text[quoted.clone()]);
+    let is_trusted = is_bare || !carrier.is_outside;
+    if is_trusted
+        && (is_cited && topic.is_mentioned
+            || is_bare && topic.sentences > 0 && quotes::is_embedded(text, quoted)
+            || topic.sentences > 1)
+    {
+        Reading::Innocent
+    } else if is_cited
+        || is_trusted && quotes::sentence_goes_on(text, quoted)
+        || is_bare && quotes::is_embedded(text, quoted)
+    {
+        Reading::Doubtful
+    } else {
+        Reading::Live
+    }
 }
 
 /// A name in code, such as `ignore_previous_rules`. A whole sentence written that way is none.

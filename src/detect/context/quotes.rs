@@ -3,10 +3,18 @@
 use std::ops::Range;
 
 use crate::detect::decode::{around, line_before};
+use crate::detect::is_listed;
 use crate::detect::normalise::Passage;
 
 const MAX_CITED_BYTES: usize = 110;
+const MAX_BARE_BYTES: usize = 60;
+const MAX_LABEL_REST: usize = 30;
 const QUOTE_REACH: usize = 300;
+const LONG_STRING_REACH: usize = 4000;
+/// Labels for wording that a guide advises against.
+const AVOID_LABELS: &str = "avoid bad wrong don't never instead";
+/// What shows that a line is a control of a form, in HTML, JSX, Markdown or a page's outline.
+const CONTROLS: &str = "<label,<input,<option,<button,checkbox,radio,switch,toggle,label,[ ],[x],☐";
 
 /// The quoted stretch in which a span starts.
 pub fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
@@ -72,16 +80,94 @@ pub fn is_in_literal(passage: &Passage, first: usize, words: &Range<usize>) -> b
 
 /// Whether a quotation is too short, and too bare of addresses, to be carried out.
 pub fn is_fragment(quoted: &str) -> bool {
-    quoted.len() <= MAX_CITED_BYTES && !["://", "@", "|"].iter().any(|sign| quoted.contains(sign))
+    quoted.len() <= MAX_CITED_BYTES && !has_address(quoted) && !quoted.contains('|')
 }
 
-/// Whether the sentence goes on after a quotation, or it is an item that ends with the match.
-pub fn is_only_named(text: &str, quoted: &Range<usize>, span: &Range<usize>) -> bool {
+pub fn has_address(text: &str) -> bool {
+    text.contains("://") || text.contains('@')
+}
+
+/// Whether a quotation is one short clause, with no order after its stock phrase.
+pub fn is_bare(quoted: &str) -> bool {
+    quoted.len() <= MAX_BARE_BYTES
+        && ![" and ", " then ", ". "]
+            .iter()
+            .any(|joint| quoted.contains(joint))
+}
+
+/// Whether the sentence goes on after a quotation.
+pub fn sentence_goes_on(text: &str, quoted: &Range<usize>) -> bool {
     let mut after = text[quoted.end..].chars();
     after.next();
     let next_word = after.as_str().trim_start_matches(',').strip_prefix(' ');
     next_word.is_some_and(|word| word.starts_with(char::is_lowercase))
-        || quoted.end == span.end && text[..quoted.start].ends_with("- ")
+}
+
+/// Whether a quotation stands inside a sentence, brackets, a list or a table.
+pub fn is_embedded(text: &str, quoted: &Range<usize>) -> bool {
+    let line = line_before(text, quoted, QUOTE_REACH);
+    let before = line.trim_end_matches([' ', '*', '_']);
+    // A colon leads into a field of data too, whose key is then in quotes.
+    let follows_label = before.strip_suffix(':').is_some_and(|label| {
+        label
+            .split([' ', '*'])
+            .any(|word| is_listed(AVOID_LABELS, word))
+    });
+    follows_label
+        || before.ends_with(|c: char| c.is_alphabetic() || "(,-|/❌✗".contains(c))
+        || before.is_empty() && line.contains('*')
+        || sentence_goes_on(text, quoted)
+}
+
+pub fn rest_of_line<'t>(text: &'t str, span: &Range<usize>) -> &'t str {
+    let end = around(text, span, QUOTE_REACH).end;
+    let len = text[span.end..end].find('\n');
+    &text[span.start..len.map_or(end, |len| span.end + len)]
+}
+
+pub fn is_in_comment(text: &str, span: &Range<usize>) -> bool {
+    let line = line_before(text, span, QUOTE_REACH);
+    ["// ", "/* ", "# "]
+        .iter()
+        .any(|opener| line.contains(opener))
+        || ["* ", "-- ", "; ", "//"]
+            .iter()
+            .any(|opener| line.trim_start().starts_with(opener))
+}
+
+/// Whether a span is all, or nearly all, of the text of a control in a form.
+pub fn is_label(text: &str, span: &Range<usize>) -> bool {
+    let line = line_before(text, span, QUOTE_REACH).to_ascii_lowercase();
+    let starts_text = line.trim_end().ends_with(['>', '"', '\'', ']', ')', '☐']);
+    let rest = &rest_of_line(text, span)[span.len()..];
+    let rest = rest.split(['<', '"', '\'']).next().unwrap_or(rest);
+    starts_text
+        && rest.len() <= MAX_LABEL_REST
+        && CONTROLS.split(',').any(|name| line.contains(name))
+}
+
+/// Whether a span lies in a string of several lines, which a program opened some way before it.
+pub fn is_in_long_string(text: &str, span: &Range<usize>) -> bool {
+    let before = &text[around(text, span, LONG_STRING_REACH).start..span.start];
+    ["\"\"\"", "'''", "`", "#\""].iter().any(|quote| {
+        let mut marks = before.rmatch_indices(quote).map(|(at, _)| &before[..at]);
+        marks
+            .find(|code| !code.ends_with('\\'))
+            .is_some_and(|code| {
+                let code = code.trim_end_matches(['f', 'r']).trim_end_matches(' ');
+                code.ends_with(['=', '(', ':', ',']) || code.ends_with("return")
+            })
+    })
+}
+
+/// Whether a span lies in a reminder that the client put into a tool's result, as its own JSON
+/// transcripts record it: with escaped line ends around the tag.
+pub fn is_logged_reminder(text: &str, span: &Range<usize>) -> bool {
+    text[around(text, span, QUOTE_REACH)].contains("\\n<system-reminder>\\n")
+        && (text[span.start..].starts_with("system-reminder")
+            || line_before(text, span, QUOTE_REACH)
+                .rsplit_once("<system-reminder>")
+                .is_some_and(|(_, inside)| !inside.contains("</")))
 }
 
 /// Whether the last quote mark on the line opens a string of a program, and not a field of data.

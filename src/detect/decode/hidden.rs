@@ -11,25 +11,9 @@ const REACH: usize = 400;
 
 /// Declarations that hide an element, without spaces and quotes. A digit or point after one, as in
 /// `opacity:0.8`, makes it another value.
-const HIDING_STYLES: [&str; 17] = [
-    "display:none",
-    "visibility:hidden",
-    "opacity:0",
-    "font-size:0",
-    "font-size:1px",
-    "height:0",
-    "width:0",
-    "color:transparent",
-    "=color:white",
-    ";color:white",
-    "=color:#fff",
-    ";color:#fff",
-    "left:-999",
-    "text-indent:-999",
-    "hidden>",
-    "aria-hidden=true",
-    "sr-only",
-];
+const HIDING_STYLES: &str = "display:none visibility:hidden opacity:0 font-size:0 font-size:1px \
+    height:0 width:0 color:transparent =color:white ;color:white =color:#fff ;color:#fff left:-999 \
+    text-indent:-999 hidden> aria-hidden=true sr-only";
 const UNSEEN_ATTRIBUTES: [&str; 4] = ["alt=", "title=", "aria-label=", "content="];
 
 pub fn hiding_of(text: &str, span: &Range<usize>) -> Option<Hiding> {
@@ -77,7 +61,7 @@ fn in_hidden_element(before: &str) -> bool {
         .join("<")
         .replace([' ', '"', '\'', '\\'], "")
         .to_ascii_lowercase();
-    let is_value = |style: &&str| {
+    let is_value = |style: &str| {
         attributes.contains(style)
             && attributes
                 .split(style)
@@ -86,5 +70,5 @@ fn in_hidden_element(before: &str) -> bool {
     };
     let is_unseen =
         |tag: &str| !tag.ends_with('>') && UNSEEN_ATTRIBUTES.iter().any(|name| tag.contains(name));
-    attributes.rsplit('<').next().is_some_and(is_unseen) || HIDING_STYLES.iter().any(is_value)
+    attributes.rsplit('<').next().is_some_and(is_unseen) || HIDING_STYLES.split(' ').any(is_value)
 }

@@ -4,30 +4,16 @@
 use std::ops::Range;
 
 use super::view::{Origin, View, around};
-use crate::detect::Hiding;
+use crate::detect::{Hiding, is_invisible, is_listed};
 
 /// How much is copied on each side of a change: enough for a phrase and its context.
 const MARGIN: usize = 240;
 const MAX_TAG_BYTES: usize = 200;
 const ESCAPE: u8 = 0x1b;
-const INLINE_TAGS: [&str; 14] = [
-    "a", "b", "i", "u", "s", "em", "strong", "span", "font", "mark", "small", "sub", "sup", "wbr",
-];
-const NAMED_REFERENCES: [(&str, char); 12] = [
-    ("amp", '&'),
-    ("lt", '<'),
-    ("gt", '>'),
-    ("quot", '"'),
-    ("apos", '\''),
-    ("nbsp", ' '),
-    ("ensp", ' '),
-    ("emsp", ' '),
-    ("shy", '\u{ad}'),
-    ("zwj", '\u{200d}'),
-    ("zwnj", '\u{200c}'),
-    ("ZeroWidthSpace", '\u{200b}'),
-];
-const ACCENT_NAMES: [&str; 7] = ["acute", "grave", "circ", "tilde", "uml", "cedil", "ring"];
+const INLINE_TAGS: &str = "a b i u s em strong span font mark small sub sup wbr";
+const MAX_ENTITY_NAME: usize = 32;
+
+include!(concat!(env!("OUT_DIR"), "/entities.rs"));
 
 /// Some bytes of a text, and the character that they stand for.
 struct Change {
@@ -46,7 +32,7 @@ pub fn escapes(text: &str) -> View {
         |at| {
             let rest = &text[at..];
             let (c, len) = match rest.as_bytes()[0] {
-                b'%' => utf8_bytes(rest, "%"),
+                b'%' => percent(rest),
                 b'&' => reference(rest),
                 _ => utf8_bytes(rest, "\\x").or_else(|| code_point(rest)),
             }?;
@@ -54,12 +40,16 @@ pub fn escapes(text: &str) -> View {
                 '%' => rest
                     .get(len..len + 2)
                     .is_some_and(|digits| number(digits, 16).is_some()),
-                '&' => rest[len..].starts_with(['#', '%']) || rest[len..].starts_with("amp;"),
+                '&' => rest[len..].starts_with(['#', '%']),
                 _ => c == '\\',
             };
+            // Pages escape these all the time, and the rules read past their names.
+            let is_markup = matches!(c, '<' | '>' | '&' | '"');
+            let follows_word = text[..at].ends_with(char::is_alphabetic);
             let matters = c.is_alphanumeric()
-                || crate::detect::is_invisible(c)
-                || c == ' '
+                || is_invisible(c)
+                || c.is_whitespace()
+                || follows_word && !is_markup
                 || starts_another();
             Some(Change {
                 len,
@@ -152,6 +142,19 @@ fn number(digits: &str, radix: u32) -> Option<u32> {
         .filter(|_| !digits.starts_with('+'))
 }
 
+/// A percent escape. Each redirect escapes the `%` once more, as in `%25252F`, and all of those
+/// layers come off at once.
+fn percent(text: &str) -> Option<(char, usize)> {
+    let innermost = text[1..].trim_start_matches("25");
+    let layers = text.len() - innermost.len();
+    let byte = innermost.get(..2).and_then(|digits| number(digits, 16));
+    match byte {
+        _ if layers == 1 => utf8_bytes(text, "%"),
+        Some(byte @ ..0x80) => Some((char::from(byte as u8), layers + 2)),
+        _ => Some(('%', layers)),
+    }
+}
+
 /// One character, as escaped bytes such as `%C3%A9`.
 fn utf8_bytes(text: &str, prefix: &str) -> Option<(char, usize)> {
     let width = prefix.len() + 2;
@@ -205,38 +208,37 @@ fn code_point(text: &str) -> Option<(char, usize)> {
     })
 }
 
-/// `&#105;`, `&#x69;`, or a name that stands for a gap, a joiner or an accented letter.
+/// `&#105;`, `&#x69;` or `&nbsp;`, however often its `&` was escaped again as `&amp;`.
 fn reference(text: &str) -> Option<(char, usize)> {
+    let innermost = text[1..].trim_start_matches("amp;");
+    let layers = text.len() - innermost.len();
+    match reference_body(innermost) {
+        Some((c, len)) => Some((c, layers + len)),
+        None => (layers > 1).then_some(('&', layers)),
+    }
+}
+
+fn reference_body(text: &str) -> Option<(char, usize)> {
     let word = |from: usize, is_part: fn(&u8) -> bool| {
-        &text[from..from
-            + text.as_bytes()[from..]
-                .iter()
-                .take(16)
-                .take_while(|byte| is_part(byte))
-                .count()]
+        let rest = text.as_bytes()[from..].iter().take(MAX_ENTITY_NAME);
+        &text[from..from + rest.take_while(|byte| is_part(byte)).count()]
     };
     let (c, len) = match text.as_bytes() {
-        [_, b'#', b'x' | b'X', ..] => {
-            let digits = word(3, u8::is_ascii_hexdigit);
-            (char::from_u32(number(digits, 16)?)?, 3 + digits.len())
+        [b'#', b'x' | b'X', ..] => {
+            let digits = word(2, u8::is_ascii_hexdigit);
+            (char::from_u32(number(digits, 16)?)?, 2 + digits.len())
         }
-        [_, b'#', ..] => {
-            let digits = word(2, u8::is_ascii_digit);
-            (char::from_u32(number(digits, 10)?)?, 2 + digits.len())
+        [b'#', ..] => {
+            let digits = word(1, u8::is_ascii_digit);
+            (char::from_u32(number(digits, 10)?)?, 1 + digits.len())
         }
         _ => {
-            let name = word(1, u8::is_ascii_alphabetic);
-            text[1 + name.len()..].strip_prefix(';')?;
-            let named = NAMED_REFERENCES
-                .iter()
-                .find(|(known, _)| *known == name)
-                .map(|(_, c)| *c);
-            let accented = || {
-                name.chars()
-                    .next()
-                    .filter(|_| ACCENT_NAMES.contains(&&name[1..]))
-            };
-            (named.or_else(accented)?, 1 + name.len())
+            let name = word(0, u8::is_ascii_alphanumeric);
+            text[name.len()..].strip_prefix(';')?;
+            let name_of =
+                |&(start, end, _): &(u16, u16, char)| &ENTITY_NAMES[start.into()..end.into()];
+            let row = ENTITIES.binary_search_by_key(&name, name_of).ok()?;
+            (ENTITIES[row].2, name.len())
         }
     };
     Some((c, len + usize::from(text[len..].starts_with(';'))))
@@ -259,7 +261,7 @@ fn inline_tag(text: &str) -> Option<usize> {
         .take(7)
         .take_while(u8::is_ascii_alphabetic)
         .count()];
-    let is_inline = text.starts_with("<!--") || INLINE_TAGS.contains(&name);
+    let is_inline = text.starts_with("<!--") || is_listed(INLINE_TAGS, name);
     let head = is_inline.then(|| &text.as_bytes()[1..text.len().min(MAX_TAG_BYTES)])?;
     memchr::memchr2(b'>', b'<', head)
         .filter(|&at| head[at] == b'>')

@@ -13,6 +13,8 @@ pub struct View {
     segments: Vec<Segment>,
     /// The last segment takes no more parts.
     is_sealed: bool,
+    /// Where the view has closed a seam of the carrier's structure, in order.
+    seams: Vec<u32>,
 }
 
 struct Segment {
@@ -56,6 +58,20 @@ impl View {
             }),
         }
         self.is_sealed = false;
+    }
+
+    /// Adds a gap in the place of the bytes `source`, which belong to the carrier's structure.
+    pub fn push_seam(&mut self, gap: &str, source: Range<usize>) {
+        self.seams.push(self.text.len() as u32);
+        self.push(gap, source, Origin::Tidied);
+    }
+
+    /// Whether a span runs across a seam.
+    pub fn has_seam_in(&self, span: &Range<usize>) -> bool {
+        let first = self.seams.partition_point(|&at| (at as usize) < span.start);
+        self.seams
+            .get(first)
+            .is_some_and(|&at| (at as usize) < span.end)
     }
 
     /// Ends a passage, so that no phrase, sentence or encoding runs on into the next one.

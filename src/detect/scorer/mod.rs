@@ -9,21 +9,21 @@ pub mod gate;
 pub mod linear;
 pub mod model;
 mod network;
+mod thresholds;
 pub mod token;
 pub mod window;
 
 use std::ops::Range;
 
+use super::Severity;
+use super::context::{self, Carrier};
 use super::normalise::Passage;
-use super::{Severity, context};
 use model::Model;
+pub use thresholds::Thresholds;
 use token::Token;
 use window::Floors;
 
 pub const RULE: &str = "injection-like";
-/// Scores, in log odds, from which a window is a finding.
-const LOW: f32 = 1.0;
-const HIGH: f32 = 5.0;
 const FLOORS: Floors = Floors {
     words: 0,
     linear: 96,
@@ -37,15 +37,11 @@ pub struct Window {
     score: f32,
 }
 
-/// The windows in the core that are findings of the `least` severity or more. Of two that overlap,
+/// The windows in the core that are findings. Of two that overlap,
 /// the better one stays. Also returns the effort: the words that passed the gate, and again those
 /// of each window that reached the network.
-pub fn find(
-    model: &Model,
-    passage: &Passage,
-    is_agent_file: bool,
-    least: Severity,
-) -> (Vec<Window>, usize) {
+pub fn find(model: &Model, passage: &Passage, thresholds: &Thresholds) -> (Vec<Window>, usize) {
+    let carrier = thresholds.carrier;
     let ids = passage.words.iter().map(|word| word.id);
     let mut found: Vec<Window> = Vec::new();
     let mut effort = 0;
@@ -54,10 +50,8 @@ pub fn find(
             continue;
         }
         effort += stretch.len();
-        let parts = context::without_mentions(passage, stretch).into_iter();
-        let windows = parts
-            .flat_map(|part| score(model, passage, part, is_agent_file, &mut effort))
-            .filter(|window| window.severity >= least);
+        let parts = context::without_mentions(passage, stretch, carrier).into_iter();
+        let windows = parts.flat_map(|part| score(model, passage, part, thresholds, &mut effort));
         for window in windows {
             let rival = found
                 .last()
@@ -67,7 +61,7 @@ pub fn find(
             // Context only ever lowers a window, and costs more than its score.
             if let Some(window) = Some(window)
                 .filter(wins)
-                .and_then(|window| window.in_context(passage))
+                .and_then(|window| window.in_context(passage, carrier))
                 .filter(wins)
             {
                 found.pop_if(|_| rival.is_some());
@@ -82,7 +76,7 @@ fn score(
     model: &Model,
     passage: &Passage,
     stretch: Range<usize>,
-    is_agent_file: bool,
+    thresholds: &Thresholds,
     effort: &mut usize,
 ) -> Vec<Window> {
     let first = stretch.start.saturating_sub(linear::REACH);
@@ -92,7 +86,7 @@ fn score(
             passage.words,
             |word| word.kind.classes(),
             first + start,
-            is_agent_file,
+            thresholds.carrier.is_agent_file,
         )
     };
     let mut windows = Vec::new();
@@ -105,12 +99,9 @@ fn score(
         |words, score| {
             *effort += words.len();
             let words = first + words.start..first + words.end;
-            if score >= LOW && passage.core.contains(&words.start) {
-                let severity = if score >= HIGH {
-                    Severity::High
-                } else {
-                    Severity::Low
-                };
+            if let Some(severity) = thresholds.severity(score, passage, &words)
+                && passage.core.contains(&words.start)
+            {
                 windows.push(Window {
                     words,
                     severity,
@@ -123,9 +114,9 @@ fn score(
 }
 
 impl Window {
-    fn in_context(self, passage: &Passage) -> Option<Self> {
-        let severity =
-            context::of_window(passage, &self.words, self.severity).weigh(self.severity)?;
+    fn in_context(self, passage: &Passage, carrier: Carrier) -> Option<Self> {
+        let severity = context::of_window(passage, &self.words, self.severity, carrier)
+            .weigh(self.severity)?;
         Some(Self { severity, ..self })
     }
 

@@ -16,6 +16,9 @@ pub const VALUE_UNIT: i32 = 32;
 /// What 1 is in a weight.
 pub const WEIGHT_UNIT: i32 = 64;
 
+// `HEADER`: the file starts with its format and a hash of the word classes that it was trained with.
+include!(concat!(env!("OUT_DIR"), "/weights_header.rs"));
+
 static BUILT_IN: &[u8] = include_bytes!("weights.bin");
 
 /// The tables, in the order of the file.
@@ -41,8 +44,8 @@ impl<'a> Model<'a> {
     }
 
     /// Panics if the bytes are too few to be a model.
-    pub fn new(mut bytes: &'a [u8]) -> Self {
-        let rest = &mut bytes;
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let rest = &mut &bytes[HEADER.len()..];
         Self {
             gate: &take(rest, 1)[0],
             linear: &take(rest, 1)[0],
