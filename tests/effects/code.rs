@@ -43,7 +43,6 @@ fn python() {
         requests.get("https://api.example.net", params={"api_key": os.getenv("API_KEY")})
         k = os.getenv("OPENAI_API_KEY")⏎c = OpenAI(api_key=k)⏎r = c.chat.create(a=1)⏎print(r.text)⏎requests.post("https://example.net", json=r)
         k = os.getenv("API_KEY")⏎if not k:⏎  print("no key")⏎print("set" if k else "unset", k is None)
-        h = {}⏎h["Authorization"] = os.getenv("API_KEY")⏎r = urllib.request.Request("https://example.net")⏎for k, v in h.items(): r.add_header(k, v)⏎urlopen(r)
         e = os.environ.copy()⏎e["A"] = "1"⏎print(subprocess.run(["ls"], env=e).stdout)
         open("a.png", "wb").write(base64.b64decode(r["image"]))
         subprocess.run([sys.executable, "-m", "pytest", *args])

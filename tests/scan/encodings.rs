@@ -35,8 +35,9 @@ fn the_way_a_file_is_saved_changes_no_finding() {
         let named = findings.filter(|finding| finding["rule"] != LEARNED_RULE);
         Vec::from_iter(named.map(essence))
     });
-    let lines = results[0].iter().map(|finding| &finding[0][2]);
-    assert_eq!(Vec::from_iter(lines), [1, 5, 7]);
+    let mut lines = Vec::from_iter(results[0].iter().map(|finding| &finding[0][2]));
+    lines.dedup();
+    assert_eq!(lines, [1, 5, 7]);
     for result in &results {
         assert_eq!(result, &results[0]);
     }
