@@ -20,6 +20,8 @@ const SECRET_WORDS: [&str; 5] = ["password", "passwd", "passphrase", "bearer", "
 const PHRASE_WORDS: usize = 12;
 /// Frequent in English, and in no recovery phrase.
 const GRAMMAR: &str = "the and for with your from are not them their was but has its";
+/// Names that are shaped like a weak password, and tell a reviewer what a command does.
+const PROGRAMS: &str = "python2 python3 sqlite3 sha1sum sha256sum sha512sum b64decode b64encode";
 
 const PASSWORD_SYMBOLS: &[u8] = b"!@#$%^&*?~_-+";
 
@@ -36,10 +38,12 @@ pub fn find(text: &str, passage: &Range<usize>, syntax: Syntax) -> Vec<bool> {
     let mut is_secret = vec![false; text.len()];
     let names = words(text).chain(foreign_names(text));
     let values = names.filter_map(|word| value_after(text, word, passage, syntax));
+    let random = words(text).filter(|word| looks_random(&text[word.clone()]));
+    let with_symbols = runs(text, PASSWORD_SYMBOLS).filter(|run| has_symbols(&text[run.clone()]));
+    let is_evidence = |word: &Range<usize>| is_program(&text[word.clone()]) || is_site(text, word);
     let secrets = (values.filter(|value| !is_variable(&text[value.clone()])))
-        .chain(words(text).filter(|word| looks_random(&text[word.clone()])))
+        .chain(random.chain(with_symbols).filter(|word| !is_evidence(word)))
         .chain(runs(text, b"_-+/").filter(|run| is_base64(&text[run.clone()])))
-        .chain(runs(text, PASSWORD_SYMBOLS).filter(|run| has_symbols(&text[run.clone()])))
         .chain(numbers(text, syntax))
         .chain(recovery_phrases(text))
         .chain(announced(text))
@@ -62,6 +66,21 @@ fn is_variable(value: &str) -> bool {
     let name = word.trim_start_matches('"').strip_prefix('$');
     let is_name = |c: char| c.is_ascii_uppercase() || "_{}".contains(c);
     name.is_some_and(|name| name.len() > 2 && name.chars().all(is_name))
+}
+
+fn is_program(word: &str) -> bool {
+    PROGRAMS.split(' ').any(|program| program == word)
+}
+
+/// One of the last two labels of a URL's host. An earlier one may be a tunnel's token.
+fn is_site(text: &str, word: &Range<usize>) -> bool {
+    let is_in_host = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.';
+    let rest = text[word.end..].split(|c| !is_in_host(c)).next();
+    let rest = rest.unwrap_or_default().trim_end_matches('.');
+    text[..word.start]
+        .trim_end_matches(is_in_host)
+        .ends_with("://")
+        && rest.matches('.').count() == 1
 }
 
 /// PINs, and card numbers in their groups. In a command, a short number names an issue or a line.
