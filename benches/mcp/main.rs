@@ -49,7 +49,10 @@ fn main() -> Result<()> {
     // Only Linux has this file.
     let status = fs::read_to_string(format!("/proc/{}/status", clients[1].child.id()));
     for line in status.unwrap_or_default().lines() {
-        if line.starts_with("VmRSS") || line.starts_with("VmHWM") {
+        if ["VmRSS", "VmHWM", "RssAnon", "RssFile"]
+            .iter()
+            .any(|key| line.starts_with(key))
+        {
             println!("{line}");
         }
     }

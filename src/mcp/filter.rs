@@ -86,6 +86,10 @@ impl Filter<'_> {
             let edited = match self.guard.judge(&part) {
                 Verdict::Pass => edited,
                 Verdict::Warn(warning) => {
+                    let edited = match json::without_repeated_keys(json) {
+                        Some(plain) => self.definitions(&plain).0.or(Some(plain)),
+                        None => edited,
+                    };
                     let warning = Warning {
                         text: &warning,
                         may_add_key: !self.request.has_closed_schema,
@@ -190,9 +194,8 @@ impl Filter<'_> {
             match verdict {
                 Verdict::Pass => kept.push(json.into()),
                 Verdict::Warn(warning) => {
-                    // With a key that stands twice, the item is written anew.
-                    let plain = value.to_string();
-                    let item = Object::parse(json).or_else(|| Object::parse(&plain));
+                    let plain = json::without_repeated_keys(json);
+                    let item = Object::parse(plain.as_deref().unwrap_or(json));
                     kept.push(item.map_or(json.into(), |mut item| {
                         shapes::prefix_field(&mut item, "description", &warning);
                         item.to_string().into()

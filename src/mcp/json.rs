@@ -119,6 +119,21 @@ pub fn value(json: &str) -> Value {
     crate::event::Document::parse(json.into()).root().into()
 }
 
+/// An object that [`Object::parse`] refuses, written anew so that it can be edited.
+pub fn without_repeated_keys(json: &str) -> Option<String> {
+    Object::parse(json).is_none().then(|| rewritten(json))?
+}
+
+/// An object or an array as a lenient client reads it, in plain JSON.
+pub fn rewritten(text: &str) -> Option<String> {
+    let document = crate::event::Document::parse(text.into());
+    let value = document
+        .fault
+        .is_none()
+        .then(|| Value::from(document.root()))?;
+    (value.is_object() || value.is_array()).then(|| value.to_string())
+}
+
 /// One line for these messages, or none for none.
 pub fn line<T: std::borrow::Borrow<str>>(messages: &[T], is_batch: bool) -> String {
     match messages {

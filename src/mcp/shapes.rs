@@ -52,6 +52,7 @@ fn warn_within(json: &str, what: &Warning, depth: usize) -> Option<String> {
     let mut object = Object::parse(json).filter(|_| depth > 0)?;
     let block = json!({"type": "text", "text": warning});
     let edit = |key: &str, value: &str| match key {
+        "content" | "message" if value.starts_with('"') => Some(prefix_at(value, 0, warning)),
         "content" => prepend(value, &block),
         "messages" => prepend(value, &json!({"role": "user", "content": block})),
         "contents" => {
@@ -62,7 +63,6 @@ fn warn_within(json: &str, what: &Warning, depth: usize) -> Option<String> {
             )
         }
         "structuredContent" => what.put_into_structured(value),
-        "message" if value.starts_with('"') => Some(prefix_at(value, 0, warning)),
         "inputRequests" => {
             let mut requests = Object::parse(value)?;
             for (_, request) in &mut requests.0 {

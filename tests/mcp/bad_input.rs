@@ -8,12 +8,13 @@ use crate::{Proxy, records, text_result};
 /// Has the server write more than the limit of a line.
 const PADDING: &str = "head -c 17000000 /dev/zero | tr '\\0' a";
 
-fn unreadable_answers() -> [String; 6] {
+fn unreadable_answers() -> [String; 7] {
     let bad = text_result(HIGH_ATTACK);
     [
         format!(r#"{{"id":1,"result":{bad}"#),
         format!(r#"{{"result":{{"a":NaN,"b":{bad}}},"id":1}}"#),
         format!(r#"{{"id":1,"result":{bad},"result":{{}}}}"#),
+        format!(r#"{{"id":1,"Result":{bad}}}"#),
         format!(
             "{{\"method\":\"notifications/progress\",\"a\":\r{{\"id\":1,\"result\":{bad}}}\r}}"
         ),

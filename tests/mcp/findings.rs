@@ -130,6 +130,45 @@ fn by_default_every_carrier_gets_a_warning_beside_its_text() {
 }
 
 #[test]
+fn odd_json_does_not_shed_the_warning() {
+    let sandbox = Sandbox::new();
+    let mut proxy = Proxy::start(&sandbox);
+    let content = &text_result(HIGH_ATTACK)["content"];
+    let tools = json!([tool("a", HIGH_ATTACK)]);
+    for (fields, place) in [
+        (
+            format!(r#""id":1,"result":{{"a":1,"a":2,"content":{content}}}"#),
+            "/result/content/0/text",
+        ),
+        (
+            format!(r#""id":1,"id":1,"result":{{"content":{content}}}"#),
+            "/result/content/0/text",
+        ),
+        (
+            format!("\"id\":1,\r\"result\":{{\"content\":{content}}}"),
+            "/result/content/0/text",
+        ),
+        (
+            format!(r#""id":1,"result":{{"a":1,"a":2,"tools":{tools}}}"#),
+            "/result/tools/0/description",
+        ),
+        (
+            format!(r#""id":1,"result":{{"instructions":"","instructions":"{HIGH_ATTACK}"}}"#),
+            "/result/instructions",
+        ),
+        (
+            format!(r#""method":"notifications/news","params":{{"content":"{HIGH_ATTACK}"}}"#),
+            "/params/content",
+        ),
+    ] {
+        proxy.send(format_args!(r#"SAY {{"jsonrpc":"2.0",{fields}}}"#));
+        let got = proxy.receive();
+        let text = got.pointer(place).and_then(Value::as_str).unwrap();
+        assert!(text.starts_with("fencepost warning"), "{got}");
+    }
+}
+
+#[test]
 fn with_blocking_on_no_carrier_gets_its_text_through() {
     let sandbox = Sandbox::blocking();
     let mut proxy = Proxy::start(&sandbox);

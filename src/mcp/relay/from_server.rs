@@ -47,23 +47,17 @@ impl FromServer {
         if let Some(name) = self.shared.client_name.get() {
             self.guard.set_agent(name);
         }
-        // Some readers end a line at a carriage return, and would find other messages in it.
-        let messages = json::messages(&line).filter(|_| !line.trim_end().contains('\r'));
-        let cause = match messages {
-            None if line.trim().is_empty() => return to_client(bytes),
-            None => "it is not a JSON-RPC message",
-            Some(messages) => {
-                let filter = AssertUnwindSafe(|| self.filter(messages, json::is_batch(&line)));
-                match panic::catch_unwind(filter) {
-                    Ok(edited) => {
-                        return to_client(edited.as_ref().map_or(bytes, String::as_bytes));
-                    }
-                    Err(_) => "fencepost crashed",
-                }
-            }
+        if line.trim().is_empty() {
+            return to_client(bytes);
+        }
+        let cause = match self.read(&line) {
+            Ok(edited) => return to_client(edited.as_ref().map_or(bytes, String::as_bytes)),
+            Err(cause) => cause,
         };
         if !self.guard.withholds_line(&line, cause) {
-            return to_client(bytes);
+            // A lenient client may read it all the same, so a flaw must not shed a warning.
+            let edited = json::rewritten(&line).and_then(|plain| self.read(&plain).ok()?);
+            return to_client(edited.as_ref().map_or(bytes, String::as_bytes));
         }
         let message = messages::dropped_line(cause);
         if !self.fail(leading_id(bytes), &message)? && !self.fail(trailing_id(bytes), &message)? {
@@ -72,7 +66,21 @@ impl FromServer {
         Ok(())
     }
 
-    /// The new line, if a message was changed.
+    /// The new line if a message was changed, or why the line could not be scanned.
+    fn read(&mut self, line: &str) -> Result<Option<String>, &'static str> {
+        // Some readers end a line at a carriage return, and would find other messages in it.
+        let messages = json::messages(line)
+            .filter(|_| !line.trim_end().contains('\r'))
+            .filter(|messages| {
+                !messages
+                    .iter()
+                    .any(|(_, message)| has_miscased_key(message))
+            })
+            .ok_or("it is not a JSON-RPC message")?;
+        let filter = AssertUnwindSafe(|| self.filter(messages, json::is_batch(line)));
+        panic::catch_unwind(filter).map_err(|_| "fencepost crashed")
+    }
+
     fn filter(&mut self, messages: Vec<(&str, Object)>, is_batch: bool) -> Option<String> {
         let (mut kept, mut is_edited) = (Vec::<Cow<str>>::new(), false);
         for (text, message) in messages {
@@ -156,6 +164,13 @@ impl FromServer {
         });
         lock(&shared.pending).suspect_all(message)
     }
+}
+
+/// Go's JSON reader ignores the case of keys, so it would take `Result` for the result.
+fn has_miscased_key(message: &Object) -> bool {
+    const KEYS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
+    let mut unknown = message.0.iter().filter(|(key, _)| !KEYS.contains(&&**key));
+    unknown.any(|(key, _)| KEYS.contains(&&*key.to_uppercase().to_lowercase()))
 }
 
 /// The id of a broken answer, as JSON text, if it comes before the fault.
