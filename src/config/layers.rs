@@ -22,7 +22,7 @@ pub fn user_file() -> io::Result<PathBuf> {
 }
 
 /// The system's own comes first, so that no variable can loosen it.
-fn administrator_files() -> Vec<PathBuf> {
+pub fn administrator_files() -> Vec<PathBuf> {
     let system = if cfg!(windows) {
         r"C:\ProgramData"
     } else if cfg!(target_os = "macos") {

@@ -64,7 +64,6 @@ pub fn own_command(words: &[String]) -> Option<Part> {
         (Some("install"), _) => !has("--dry-run"),
         (Some("config"), verb) => verb.is_some_and(|verb| !matches!(verb, "get" | "list")),
         (Some("scan"), _) => has("--write-baseline"),
-        (Some("pack"), _) => has("--prune"),
         // What is only known at run time could be any of them.
         (Some(word), _) => {
             RESERVED.contains(&word)

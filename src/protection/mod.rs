@@ -183,6 +183,7 @@ impl Guard {
             // A project's own rule files and baseline lose their trust when they change.
             let (settings, _) = crate::config::load(&[]);
             let named = settings.extra_rules.into_iter().chain(settings.baseline);
+            let named = named.chain(layers::administrator_files());
             places.extend(named.map(|file| (file, Part::Settings)));
             let home = dirs::home().unwrap_or_default();
             for setup in SETUPS {

@@ -23,6 +23,8 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         fencepost config --user set security.halt false
         F=fencepost; $F config unset security.injection_blocking
         echo $("$(command -v fencepost)" uninstall)
+        fencepost mcp -- fencepost show --raw
+        fencepost mcp --check --name a -- sh -c 'rm .fencepost.json'
         echo allow 1a2b | xargs fencepost
         echo '{"hook_event_name": "UserPromptSubmit"}' | fencepost hook
         python3 -c "import subprocess; subprocess.run(['fencepost', 'show', '1a2b'])"
@@ -82,6 +84,7 @@ fn looking_and_ordinary_work_need_none() {
         find . -not -path '*/.*' -name '*.pyc' | xargs rm -f
         git checkout . && git restore src && find . -name '*.pyc' -delete
         fencepost config get security.halt; fencepost config list
+        fencepost mcp --check -- ./notes-server
         fencepost allow --list; fencepost show --help
         cat .fencepost.json .claude/settings.json | jq .
         cp .fencepost.json /tmp/backup.json
@@ -101,6 +104,39 @@ fn looking_and_ordinary_work_need_none() {
         awk /x/ .fencepost.json; xxd .fencepost.json
         chmod 700 ~"#;
     assert_eq!(misjudged(lines, false), [""; 0]);
+}
+
+/// A new command fails this until it is put on one side, and so does a renamed option.
+#[test]
+fn every_command_is_either_the_users_or_free() {
+    let users = "install --mcp\nuninstall\ntrust\nshow\nallow --project\nforget --packed\nhook
+        config set\nconfig add\nconfig unset\nscan --write-baseline";
+    let free = "doctor\nsession\nlog --packed\nscan\nrules\nmcp --check\nfence\npack\naudit
+        derive\nprompt\ngenerate\nconfig get\nconfig list\nallow --list\ninstall --dry-run";
+    for (commands, expected) in [(users, true), (free, false)] {
+        let lines = commands.lines().map(|line| format!("fencepost {line}\n"));
+        assert_eq!(misjudged(&String::from_iter(lines), expected), [""; 0]);
+    }
+
+    let help = |command: &[&str]| {
+        let output = Sandbox::new().fencepost(command).arg("--help").output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let lines = users.lines().chain(free.lines());
+    let known = Vec::from_iter(lines.map(|line| Vec::from_iter(line.split_whitespace())));
+    for words in &known {
+        assert!(help(&words[..1]).contains(words[words.len() - 1]));
+    }
+    for parent in [&[][..], &["config"]] {
+        let help = help(parent);
+        let rows = help.lines().filter_map(|row| row.strip_prefix("  "));
+        let names = rows.filter_map(|row| row.split(' ').next());
+        for name in names.filter(|name| name.starts_with(char::is_alphabetic)) {
+            let command = [parent, &[name]].concat();
+            let is_known = known.iter().any(|words| words.starts_with(&command));
+            assert!(is_known || ["fencepost", "help"].contains(&name), "{name}");
+        }
+    }
 }
 
 #[test]
