@@ -7,14 +7,20 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::{Outcome, rules};
+use crate::config::Settings;
+use crate::config::edit::{self, Edit};
 use crate::config::file::{Layer, strings};
 use crate::config::keys::{self, KEYS, Key, Kind};
 use crate::config::layers::{self, Layers};
-use crate::config::{Settings, edit};
 use crate::display;
 use crate::report::{note, stdout, warn};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fencepost config set --user security.injection_blocking true
+  fencepost config add --user trusted.packages '@acme/*'     # ask no more about these
+  fencepost config add --user trusted.hosts acme.example
+  fencepost config list")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -38,6 +44,14 @@ enum Action {
         #[arg(required = true, allow_negative_numbers = true)]
         value: Vec<String>,
     },
+    /// Add to a list in the project's .fencepost.json, and keep what it holds
+    Add {
+        /// A key that takes a list, such as trusted.hosts
+        key: String,
+        /// The new entries
+        #[arg(required = true)]
+        value: Vec<String>,
+    },
     /// Remove a key from the project's .fencepost.json
     Unset {
         /// A key, such as security.injection_blocking
@@ -59,9 +73,14 @@ pub fn run(Args { action, user }: Args) -> Result<Outcome> {
                 user || !key.is_user_only(),
                 "`{key}` counts only in your own settings file: add --user"
             );
-            change(key, Some(edit::parse_value(key, &value)?), user)?;
+            change(key, Edit::Set(edit::parse_value(key, &value)?), user)?;
         }
-        Action::Unset { key } => change(find(&key)?, None, user)?,
+        Action::Add { key, value } => {
+            let key = find(&key)?;
+            ensure!(key.kind.is_list(), "`{key}` is no list: use `config set`");
+            change(key, Edit::Add(edit::parse_value(key, &value)?), user)?;
+        }
+        Action::Unset { key } => change(find(&key)?, Edit::Unset, user)?,
         Action::List => list(&load(user)?)?,
     }
     Ok(Outcome::Success)
@@ -102,15 +121,15 @@ fn list(layers: &Layers) -> Result<()> {
     Ok(())
 }
 
-fn change(key: &Key, mut value: Option<Value>, user: bool) -> Result<()> {
+fn change(key: &Key, mut wanted: Edit, user: bool) -> Result<()> {
     let (path, layer) = match user {
         true => (layers::user_file()?, Layer::User),
         false => (edit::project_file(&current_dir()?), Layer::Project),
     };
-    if let Some(value) = &mut value {
+    if let Edit::Set(value) | Edit::Add(value) = &mut wanted {
         prepare(key, value, &path)?;
     }
-    edit::change(&path, layer, key, value.as_ref())?;
+    let value = edit::change(&path, layer, key, wanted)?;
     match &value {
         Some(value) => note(format_args!(
             "Set {key} to {} in {}.",
@@ -123,7 +142,7 @@ fn change(key: &Key, mut value: Option<Value>, user: bool) -> Result<()> {
         note("Its globs start at that file's directory, not at this one.");
     }
     let layers = load(user && current_dir().is_err())?;
-    rules::checked_screen(&Settings::from(&layers));
+    rules::checked_scanner(&Settings::from(&layers));
     if let (in_force, Some(file)) = layers.get(key)
         && file.path != path
         && value.is_none_or(|value| value != in_force)

@@ -56,11 +56,11 @@ pub fn run(args: Args) -> Result<Outcome> {
 pub(super) fn configured() -> Result<ConfiguredScanner> {
     let (settings, problems) = config::load(&[&current_dir()?]);
     problems.iter().for_each(warn);
-    Ok(checked_screen(&settings))
+    Ok(checked_scanner(&settings))
 }
 
 /// Loads all that the settings name, and warns of what is missing or faulty.
-pub(super) fn checked_screen(settings: &Settings) -> ConfiguredScanner {
+pub(super) fn checked_scanner(settings: &Settings) -> ConfiguredScanner {
     let scanner = ConfiguredScanner::new(settings);
     scanner.load_all();
     scanner.problems().iter().for_each(warn);

@@ -1,5 +1,6 @@
 //! Changes one key of a settings file, and keeps its comments, its layout and its trust.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -7,8 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jsonc_parser::cst::{CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::file::{Layer, SYNTAX, SettingsFile, input};
-use super::keys::{Key, Kind, VERSION};
+use super::file::{Layer, SYNTAX, SettingsFile, input, strings};
+use super::keys::{Key, VERSION};
 use super::layers::PROJECT_FILE;
 use super::trust::{self, Snapshot, Standing};
 use crate::files;
@@ -27,11 +28,10 @@ pub fn project_file(cwd: &Path) -> PathBuf {
 
 /// A value as it is typed on a command line: JSON, or plain words where that is clear.
 pub fn parse_value(key: &Key, words: &[String]) -> Result<Value> {
-    let is_list = matches!(key.kind, Kind::Exemptions | Kind::RuleFiles);
     let value = match words {
         [word] => match serde_json::from_str::<Value>(word) {
             Ok(value) if key.kind.accepts(&value) || value.is_array() => value,
-            _ if is_list => words.into(),
+            _ if key.kind.is_list() => words.into(),
             _ => word.as_str().into(),
         },
         _ => words.into(),
@@ -44,17 +44,29 @@ pub fn parse_value(key: &Key, words: &[String]) -> Result<Value> {
     Ok(value)
 }
 
-/// Sets a key, or with `None` removes it.
-pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Result<()> {
+pub enum Edit {
+    Set(Value),
+    /// Items for the end of a list.
+    Add(Value),
+    Unset,
+}
+
+/// Returns the value that the key then has in this file.
+pub fn change(path: &Path, layer: Layer, key: &Key, edit: Edit) -> Result<Option<Value>> {
     let directory = path.parent().unwrap_or(path);
-    if value.is_some() {
+    if !matches!(edit, Edit::Unset) {
         // The write names the cause if this fails.
         let _ = fs::create_dir_all(directory);
     }
     let _turn = lock(directory);
     let old = SettingsFile::read(path, layer)?;
+    let value = match edit {
+        Edit::Set(value) => Some(value),
+        Edit::Add(items) => Some(extended(old.as_ref(), key, &items)?),
+        Edit::Unset => None,
+    };
     if old.is_none() && value.is_none() {
-        return Ok(());
+        return Ok(None);
     }
     let is_trusted = layer == Layer::Project
         && old
@@ -73,7 +85,7 @@ pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Re
         || format!("{{\n  \"version\": {VERSION}\n}}\n"),
         |file| file.text,
     );
-    let text = edited(&text, key, value)
+    let text = edited(&text, key, value.as_ref())
         .map_err(|error| anyhow!("{} was left as it is: {error}", path.display()))?;
     let new = SettingsFile::parse(path, layer, text)?;
     files::write_atomic(path, new.text.as_bytes())
@@ -83,7 +95,19 @@ pub fn change(path: &Path, layer: Layer, key: &Key, value: Option<&Value>) -> Re
             .approve()
             .context("the file was changed, but its trust could not be recorded")?;
     }
-    Ok(())
+    Ok(value)
+}
+
+/// The list that `file` has for `key`, with those of `items` that it lacks.
+fn extended(file: Option<&SettingsFile>, key: &Key, items: &Value) -> Result<Value> {
+    // A list with a fault reads as none, and would be written over.
+    if let Some(fault) = file.and_then(|file| file.faults.first()) {
+        bail!("nothing was added; fix this first: {fault}");
+    }
+    let held = file.and_then(|file| file.get(key));
+    let mut seen = HashSet::new();
+    let all = held.into_iter().chain([items]).flat_map(strings);
+    Ok(all.filter(|item| seen.insert(*item)).collect())
 }
 
 /// Makes edits in one directory take turns, where the system can lock one.

@@ -182,6 +182,10 @@ impl Kind {
         }
     }
 
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Exemptions | Self::RuleFiles)
+    }
+
     pub fn accepts(self, value: &Value) -> bool {
         let is_name = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
         match self {

@@ -24,6 +24,23 @@ fn set_and_unset_keep_comments_and_other_keys() {
 }
 
 #[test]
+fn add_keeps_the_list_and_never_writes_over_a_faulty_one() {
+    let sandbox = Sandbox::new();
+    let add = |key, item| sandbox.fencepost(&["config", "add", key, item]).assert();
+    for host in ["a.example", "b.example", "a.example"] {
+        add("trusted.hosts", host).success();
+    }
+    let hosts = r#"["a.example","b.example"]"#;
+    assert_eq!(get(&sandbox, "trusted.hosts").0, hosts);
+    add(BLOCKING, "true").code(2).stderr(contains("no list"));
+
+    let faulty = r#"{"trusted": {"hosts": ["a.example", 7]}}"#;
+    let path = sandbox.write(".fencepost.json", faulty);
+    add("trusted.hosts", "b.example").code(2);
+    assert_eq!(fs::read_to_string(path).unwrap(), faulty);
+}
+
+#[test]
 fn set_replaces_every_copy_of_a_key() {
     let sandbox = Sandbox::new();
     let twice =
