@@ -1,7 +1,5 @@
 //! What happened and what to do about it, in no agent's dialect.
 
-#![allow(dead_code)]
-
 mod json;
 mod outline;
 mod parser;

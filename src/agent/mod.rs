@@ -10,7 +10,6 @@ mod cursor;
 mod gemini;
 mod generic;
 mod instructions;
-#[allow(dead_code)]
 mod items;
 pub mod layout;
 mod notes;
@@ -29,7 +28,6 @@ use serde_json::{Value, json};
 pub use claude::version::Version as ClaudeVersion;
 pub use content::mentions;
 pub use instructions::{Instructions, Places, Setting, parse_settings};
-#[allow(unused_imports)]
 pub use items::Items;
 pub use settings::{SETUPS, Setup};
 

@@ -155,7 +155,6 @@ impl<'a> Loader<'a> {
 
     /// The skill or command of this name, wherever it is installed, and also if it is the user's own.
     /// Gives the paths that may be meant, of which `files` may have held some before.
-    #[allow(dead_code)]
     pub fn add_skill(&mut self, name: &str, roots: &[&Path]) -> Vec<PathBuf> {
         let paths = agent::skills::find(self.agent, name, roots);
         for path in &paths {

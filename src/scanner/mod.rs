@@ -2,7 +2,6 @@
 //!
 //! Globs and the baseline can only take findings away, so a clean text loads neither.
 
-#[allow(dead_code)]
 pub mod baseline;
 pub mod catalog;
 mod globs;
