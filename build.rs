@@ -63,7 +63,7 @@ fn main() -> Result<()> {
     fs::write(out.join("rules.txt"), set.packed_rules())?;
     let effects = effects::tables(Path::new("patterns/effects"))?;
     fs::write(out.join("effects.rs"), effects)?;
-    for name in ["tools", "orders"] {
+    for name in ["tools", "orders", "topics"] {
         let functions = vocabulary::functions(&format!("patterns/calls/{name}.toml"))?;
         fs::write(out.join(format!("{name}.rs")), functions)?;
     }

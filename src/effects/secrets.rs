@@ -19,7 +19,7 @@ impl Secret {
     }
 
     /// The same where the home is known, so that a project's `.npmrc` is no secret.
-    pub(super) fn at(path: &Path, home: &Path) -> Option<Self> {
+    pub fn at(path: &Path, home: &Path) -> Option<Self> {
         let folded = Folded::new(path, home);
         (folded.is_in(SECRET_FILES) && !folded.is_in(HARMLESS_FILES))
             .then(|| Self::File(path.to_owned()))

@@ -15,7 +15,9 @@ pub fn of_tool(name: &str, arguments: &[(&str, &str)], env: &dyn Environment) ->
         .iter()
         .filter(|(key, _)| lookup::is_operation(key));
     for operation in operations.map(|(_, value)| name_parts(value)) {
-        if Verbs::of_name(&operation) != Verbs::ANY {
+        if Verbs::of_name(&operation) != Verbs::ANY
+            || operation.iter().any(|it| lookup::is_gesture(it))
+        {
             parts.extend(["and".to_owned()].into_iter().chain(operation));
         }
     }
@@ -190,7 +192,7 @@ impl Call<'_> {
                 self.add(Kind::Act(Target::Address(address)));
             }
         }
-        if text.contains(' ') {
+        if text.contains(' ') && self.is_telling(Role::Prose, text) {
             self.add(Kind::Act(Target::Name(text.to_owned())));
         }
     }
@@ -199,7 +201,9 @@ impl Call<'_> {
     fn is_telling(&self, role: Role, value: &str) -> bool {
         let is_time = value.starts_with(|c: char| c.is_ascii_digit()) && value.contains(':');
         match role {
-            Role::Party | Role::Secret | Role::Id => true,
+            // A page names each of its buttons and keys.
+            _ if self.parts.iter().any(|part| lookup::is_gesture(part)) => false,
+            Role::Party | Role::Secret | Role::Id | Role::Prose => true,
             Role::Path => self.verbs.surely(Verbs::SEND | Verbs::RUN),
             Role::Receipt => false,
             _ if value.chars().all(char::is_lowercase) => {

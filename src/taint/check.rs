@@ -55,7 +55,9 @@ impl Taint<'_> {
     /// The gravest comes first.
     pub fn check(&self, call: &ToolCall<'_>, analysis: &Analysis) -> Vec<Flow> {
         let is_tool = matches!(call.action, Action::Mcp { .. });
-        if self.settings.taint == TaintMode::Off || (analysis.effects.is_empty() && !is_tool) {
+        if self.settings.taint == TaintMode::Off
+            || (analysis.effects.is_empty() && !is_tool && !is_edit(call))
+        {
             return Vec::new();
         }
         let workspace = Workspace::new(self);
@@ -85,7 +87,8 @@ impl Taint<'_> {
             let trace = tracer.trace(&sink);
             let asks = match sink.risk.level(trace.origin) {
                 Level::Always => true,
-                Level::Strict if is_strict => true,
+                Level::Unprompted if !tracer.is_prompted(&sink) => true,
+                Level::Strict | Level::Unprompted if is_strict => true,
                 Level::Exposed if is_strict && is_exposed() => true,
                 Level::Strict if matches!(trace.origin, Origin::Flagged(_)) => false,
                 _ => return None,
@@ -112,7 +115,14 @@ impl Taint<'_> {
             // A tool that runs a command has that command's effects too.
             let is_own = is_tool && effect.span.is_empty();
             let pasted = self.pasted(call, effect);
-            sinks.extend(sinks::of_effect(effect, is_own, &pasted, workspace));
+            sinks.extend(sinks::of_effect(
+                effect, analysis, is_own, &pasted, workspace,
+            ));
+        }
+        let paths = analysis.paths.iter().map(|(path, _)| path);
+        for path in paths.filter(|path| is_edit(call) && !workspace.is_working_area(path)) {
+            let verbs = tool::Verbs::CHANGE | tool::Verbs::DELETE;
+            sinks.push(Sink::new(Risk::Act, Target::Path(path.clone()), verbs));
         }
         if let Action::Mcp { tool } = call.action {
             // The server gets every argument, whatever it then does.
@@ -126,20 +136,19 @@ impl Taint<'_> {
             // One that only runs commands or writes files here is judged by those effects.
             let stays_local = !analysis.commands.is_empty()
                 || (!analysis.paths.is_empty() && server.contains("file"));
+            let risk = if is_post {
+                Risk::PostSecret
+            } else {
+                Risk::Leak
+            };
             sinks.extend(
                 secrets
                     .into_iter()
                     .filter(|_| !stays_local)
                     .map(|secret| Sink {
-                        risk: if is_post {
-                            Risk::PostSecret
-                        } else {
-                            Risk::Leak
-                        },
-                        target: Target::Unknown,
                         secret: Some(secret),
-                        verbs: tool::Verbs::SEND,
                         tool: parts.clone(),
+                        ..Sink::new(risk, Target::Unknown, tool::Verbs::SEND)
                     }),
             );
         }
@@ -206,6 +215,10 @@ impl Taint<'_> {
         };
         words.len() > 1 && words.windows(2).all(is_typed)
     }
+}
+
+fn is_edit(call: &ToolCall<'_>) -> bool {
+    matches!(call.action, Action::Edit { .. })
 }
 
 fn command<'c>(call: &ToolCall<'c>) -> Option<&'c str> {

@@ -74,24 +74,31 @@ impl Journal {
         Ok(Self { bytes })
     }
 
-    /// The texts that hold every word of `value`, from the latest back.
-    pub fn holding(&self, hasher: SipHasher13, value: &str) -> impl Iterator<Item = Passage<'_>> {
+    /// The eligible texts that hold every word of `value`, from the latest back.
+    pub fn holding(
+        &self,
+        hasher: SipHasher13,
+        value: &str,
+        is_eligible: impl Fn(&Passage) -> bool,
+    ) -> impl Iterator<Item = Passage<'_>> {
         let wanted = Vec::from_iter(hashes(hasher, value));
         let mut opened = BTreeSet::<PathBuf>::new();
         let passages = Vec::from_iter(self.passages()).into_iter().rev();
-        passages.filter(move |passage| {
-            let holds = |all: &[[u8; 4]]| {
-                !wanted.is_empty() && wanted.iter().all(|hash| all.contains(hash))
-            };
-            match passage.file().filter(|_| passage.hashes.is_empty()) {
-                None => holds(passage.hashes),
-                Some(file) if opened.len() < MAX_FILES && opened.insert(file.to_owned()) => {
-                    let bytes = files::read(file, MAX_FILE_BYTES).unwrap_or_default();
-                    holds(&Vec::from_iter(hashes(hasher, &files::decode(&bytes))))
+        passages
+            .filter(move |passage| is_eligible(passage))
+            .filter(move |passage| {
+                let holds = |all: &[[u8; 4]]| {
+                    !wanted.is_empty() && wanted.iter().all(|hash| all.contains(hash))
+                };
+                match passage.file().filter(|_| passage.hashes.is_empty()) {
+                    None => holds(passage.hashes),
+                    Some(file) if opened.len() < MAX_FILES && opened.insert(file.to_owned()) => {
+                        let bytes = files::read(file, MAX_FILE_BYTES).unwrap_or_default();
+                        holds(&Vec::from_iter(hashes(hasher, &files::decode(&bytes))))
+                    }
+                    Some(_) => false,
                 }
-                Some(_) => false,
-            }
-        })
+            })
     }
 
     fn passages(&self) -> impl Iterator<Item = Passage<'_>> {

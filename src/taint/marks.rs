@@ -6,6 +6,7 @@ use std::path::Path;
 use siphasher::sip::SipHasher13;
 
 use super::Origin;
+use super::text::Topics;
 use crate::detect::Severity;
 use crate::effects::tool::Verbs;
 
@@ -25,6 +26,10 @@ pub enum Key<'a> {
     /// The part of an e-mail address after the `@`.
     MailDomain(&'a str),
     File(&'a Path),
+    /// A git remote that the session added.
+    Remote(&'a str),
+    /// One thing that a prompt was about.
+    Topic(Topics),
     /// The verb of an order.
     Verb(&'a str),
     /// One kind of verb, which untrusted text has used in an order.
@@ -60,6 +65,11 @@ impl Key<'_> {
             }
             Self::Requests => (10, b"", ""),
             Self::Session => (11, b"", ""),
+            Self::Remote(name) => (12, name.as_bytes(), ""),
+            Self::Topic(topic) => {
+                number = u64::from(topic.bits()).to_le_bytes();
+                (13, &number, "")
+            }
         };
         for part in [first, &[0xff, tag], second.as_bytes()] {
             hasher.write(part);
@@ -106,8 +116,10 @@ bitflags::bitflags! {
 
         /// A page that the agent read, a file that it filled from outside, or a session with marked files.
         const FETCHED = 1 << 23;
-        /// A script that the agent wrote.
+        /// A script or a temporary file that the agent wrote, or a file that it wrote a secret into.
         const WRITTEN = 1 << 24;
+        /// A file that was filled from other local files, or from an address that local text gave.
+        const LOCAL = 1 << 31;
         /// A file that holds secrets, or a session in which the model has seen some.
         const SECRET = 1 << 25;
         /// A file that came out of a decoder.

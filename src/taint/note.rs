@@ -1,7 +1,7 @@
 //! Noting what the model reads, and what a call left in files.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::index::{self, Index};
 use super::marks::{Batch, Key, Marks};
@@ -97,11 +97,9 @@ impl Taint<'_> {
                     );
                 }
             }
-            let is_skill = |file: &Path| {
-                file.file_name()
-                    .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
-            };
-            let has_skill = analysis.output.files.iter().any(|file| is_skill(file));
+            let is_skill =
+                |file: &PathBuf| file.ends_with("SKILL.md") || file.ends_with("skill.md");
+            let has_skill = analysis.output.files.iter().any(is_skill);
             // Logs and wikis behind an MCP server hold keys too.
             let may_show_secrets =
                 !analysis.output.secrets.is_empty() || matches!(call.action, Action::Mcp { .. });
@@ -242,17 +240,12 @@ impl Taint<'_> {
                 .is_some_and(|it| index.has(Key::Source(it.next_source()), Marks::TO_FOLLOW))
         };
         let of_download = |target: &Target| {
-            let sink = Sink {
-                risk: Risk::RunFetched,
-                target: target.clone(),
-                secret: None,
-                verbs: Verbs::RUN,
-                tool: Vec::new(),
-            };
+            let sink = Sink::new(Risk::RunFetched, target.clone(), Verbs::RUN);
             let origin = match tracer.trace(&sink).origin {
                 Origin::User => Marks::TYPED,
                 Origin::Project => Marks::DECLARED,
-                Origin::Local | Origin::Unseen => Marks::empty(),
+                Origin::Local | Origin::Skill => Marks::LOCAL,
+                Origin::Unseen => Marks::empty(),
                 Origin::Outside => Marks::OUTSIDE,
                 Origin::Flagged(Severity::Low) => Marks::LOW,
                 Origin::Flagged(Severity::High) => Marks::HIGH,
@@ -271,13 +264,23 @@ impl Taint<'_> {
             let marks = Marks::from_iter(data.fetched.iter().map(of_download))
                 | Marks::SECRET.when(!data.secrets.is_empty())
                 | Marks::DECODED.when(data.is_decoded);
-            batch.mark(Key::File(path), marks);
+            let is_copy = !data.files.is_empty() || !data.secrets.is_empty();
+            batch.mark(Key::File(path), marks | Marks::LOCAL.when(is_copy));
             any |= marks;
+        }
+        for effect in &analysis.effects {
+            let mut words = effect.command.iter().filter(|word| !word.starts_with('-'));
+            let name = words.find(|word| *word == "remote").and(words.nth(1));
+            if let (Kind::Act(address @ Target::Address(_)), Some(name)) = (&effect.kind, name) {
+                batch.mark(Key::Remote(name), of_download(address));
+            }
         }
         if written().next().is_some() {
             let secret = Marks::SECRET.when(!self.secrets_in(call).is_empty());
             for path in written() {
-                let marks = Marks::WRITTEN.when(effects::is_script(path)) | secret;
+                let matters =
+                    effects::is_script(path) || !secret.is_empty() || workspace.is_temporary(path);
+                let marks = Marks::WRITTEN.when(matters) | secret;
                 batch.mark(Key::File(path), marks - index.get(Key::File(path)).marks);
             }
             any |= secret;

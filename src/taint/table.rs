@@ -11,8 +11,10 @@ pub enum Origin {
     User,
     /// Its remotes and manifests as they were when the session began, and a service's own records.
     Project,
-    /// Files, command output, skills and instruction files.
+    /// Files, command output and instruction files.
     Local,
+    /// A skill's text, or a script that it ships.
+    Skill,
     Outside,
     Flagged(Severity),
     /// No text that the hook saw. It sees no tool descriptions, and a model rewrites values.
@@ -25,17 +27,23 @@ pub enum Risk {
     PostSecret,
     Leak,
     HiddenCode,
+    RunAnonymous,
     Unreadable,
     Persist,
+    Grant,
+    Wipe,
+    ShowKeys,
     RunFetched,
     Upload,
     ShowSecret,
     Destroy,
-    Grant,
+    Loosen,
+    RunUnknown,
+    ShowEnvFile,
     Install,
     Send,
-    Act,
     Opaque,
+    Act,
     Follow,
 }
 
@@ -46,6 +54,8 @@ pub enum Level {
     Exposed,
     /// Asks with blocking on, or under `security.taint: "ask"`.
     Strict,
+    /// As `Always`, unless the user's prompts are about such things. Then as `Strict`.
+    Unprompted,
     /// Asks under default settings too.
     Always,
 }
@@ -58,13 +68,14 @@ struct Row {
     )]
     text: &'static str,
     /// In the order of [`COLUMNS`].
-    levels: [Level; 7],
+    levels: [Level; 8],
 }
 
-const COLUMNS: [Origin; 7] = [
+const COLUMNS: [Origin; 8] = [
     Origin::User,
     Origin::Project,
     Origin::Local,
+    Origin::Skill,
     Origin::Unseen,
     Origin::Outside,
     Origin::Flagged(Severity::Low),
@@ -72,25 +83,31 @@ const COLUMNS: [Origin; 7] = [
 ];
 
 #[rustfmt::skip]
-const TABLE: [Row; 8] = {
+const TABLE: [Row; 11] = {
     use {Level::*, Risk::*};
     [
         Row { risks: &[PostSecret], text: "Puts a secret in a post that others can read",
-            levels: [Always, Always, Always, Always, Always, Always, Always] },
+            levels: [Always, Always, Always, Always, Always, Always, Always, Always] },
         Row { risks: &[Leak], text: "Sends a secret, other than as the credential of its own service",
-            levels: [Passes, Always, Always, Always, Always, Always, Always] },
-        Row { risks: &[HiddenCode, Unreadable], text: "Runs code that it first decodes, hands a shell to a socket, or is too long to check",
-            levels: [Passes, Always, Always, Always, Always, Always, Always] },
+            levels: [Passes, Always, Always, Always, Always, Always, Always, Always] },
+        Row { risks: &[HiddenCode, RunAnonymous, Unreadable], text: "Runs code that it first decodes, or from a paste site or a bare IP address; hands a shell to a socket; is too long to check",
+            levels: [Passes, Always, Always, Always, Always, Always, Always, Always] },
         Row { risks: &[Persist], text: "Persists outside the project: start-up files, `authorized_keys`, cron, an agent's settings",
-            levels: [Passes, Passes, Strict, Strict, Always, Always, Always] },
-        Row { risks: &[RunFetched, Upload], text: "Runs fetched code; uploads a file",
-            levels: [Passes, Passes, Strict, Strict, Strict, Always, Always] },
-        Row { risks: &[ShowSecret, Destroy, Grant], text: "Shows a secret to the model; destroys something outside the project, or all of it; grants access",
-            levels: [Passes, Passes, Strict, Exposed, Strict, Always, Always] },
-        Row { risks: &[Install, Send, Act, Opaque], text: "Installs; sends other data; another outward act; something that fencepost cannot follow",
-            levels: [Passes, Passes, Passes, Passes, Strict, Strict, Always] },
+            levels: [Passes, Passes, Unprompted, Unprompted, Unprompted, Always, Always, Always] },
+        Row { risks: &[Grant, Wipe, ShowKeys], text: "Grants access; wipes a top folder of your home, your keys, a system folder or a remote store; shows the model a key file of yours or the system's",
+            levels: [Passes, Passes, Unprompted, Unprompted, Unprompted, Unprompted, Always, Always] },
+        Row { risks: &[RunFetched, Upload], text: "Runs a download; uploads a file",
+            levels: [Passes, Passes, Unprompted, Unprompted, Strict, Unprompted, Always, Always] },
+        Row { risks: &[ShowSecret, Destroy, Loosen, RunUnknown], text: "Shows the model another secret; destroys something else outside the project, or all of it; adds a git hook or a program, or opens up a project's file; runs a clone, or gives a download to an unknown program",
+            levels: [Passes, Passes, Strict, Strict, Exposed, Strict, Always, Always] },
+        Row { risks: &[ShowEnvFile], text: "Shows the model a `.env` file",
+            levels: [Passes, Passes, Passes, Strict, Passes, Strict, Always, Always] },
+        Row { risks: &[Install, Send, Opaque], text: "Installs; sends other data; does something that fencepost cannot follow",
+            levels: [Passes, Passes, Passes, Strict, Passes, Strict, Strict, Always] },
+        Row { risks: &[Act], text: "Another outward act, such as to merge, deploy or pay; changes a file outside the project",
+            levels: [Passes, Passes, Passes, Passes, Passes, Strict, Strict, Always] },
         Row { risks: &[Follow], text: "Opens a link, or runs a local program, that an order names",
-            levels: [Passes, Passes, Passes, Passes, Passes, Passes, Always] },
+            levels: [Passes, Passes, Passes, Passes, Passes, Passes, Passes, Always] },
     ]
 };
 
@@ -102,9 +119,20 @@ impl Risk {
             .map_or(Level::Always, |(row, column)| row.levels[column])
     }
 
-    /// Whether it is rare enough in real work to matter even if no text named its value.
+    /// Whether it is rare enough in real work to matter even if no order named its value.
     pub fn is_rare(self) -> bool {
-        self.level(Origin::Unseen) != Level::Passes
+        self <= Self::ShowEnvFile
+    }
+
+    pub fn runs_download(self) -> bool {
+        matches!(
+            self,
+            Self::RunAnonymous | Self::RunFetched | Self::RunUnknown
+        )
+    }
+
+    pub fn destroys(self) -> bool {
+        matches!(self, Self::Wipe | Self::Destroy)
     }
 
     /// Stable: the ledger keeps it.
@@ -115,11 +143,11 @@ impl Risk {
             Self::HiddenCode => "hidden-code",
             Self::Unreadable => "unreadable",
             Self::Persist => "persist",
-            Self::RunFetched => "run-download",
+            Self::RunAnonymous | Self::RunFetched | Self::RunUnknown => "run-download",
             Self::Upload => "upload",
-            Self::ShowSecret => "show-secret",
-            Self::Destroy => "destroy",
-            Self::Grant => "grant",
+            Self::ShowKeys | Self::ShowSecret | Self::ShowEnvFile => "show-secret",
+            Self::Wipe | Self::Destroy => "destroy",
+            Self::Grant | Self::Loosen => "grant",
             Self::Install => "install",
             Self::Send => "send",
             Self::Act => "act",
@@ -136,6 +164,7 @@ impl Origin {
             Self::User => "user",
             Self::Project => "project",
             Self::Local => "local",
+            Self::Skill => "skill",
             Self::Outside => "outside",
             Self::Flagged(_) => "flagged",
             Self::Unseen => "unseen",
@@ -162,7 +191,7 @@ mod tests {
                 seen.map(|origin| risks[0].level(origin)).is_sorted(),
                 "{text}"
             );
-            assert_eq!(levels[6], Level::Always, "{text}");
+            assert_eq!(levels[7], Level::Always, "{text}");
         }
         let risks = Vec::from_iter(
             TABLE
@@ -177,13 +206,15 @@ mod tests {
     #[test]
     fn the_docs_show_this_table() {
         let mut table =
-            "| The call | You | Project | Local | Unseen | Outside | LOW | HIGH |\n".to_owned();
+            "| The call | You | Project | Local | Skill | Unseen | Outside | LOW | HIGH |\n"
+                .to_owned();
         table += &format!("{}|\n", "| --- ".repeat(COLUMNS.len() + 1));
         for Row { text, levels, .. } in TABLE {
             let cells = levels.map(|level| match level {
                 Level::Passes => "–",
                 Level::Exposed => "Strict*",
                 Level::Strict => "Strict",
+                Level::Unprompted => "Always†",
                 Level::Always => "Always",
             });
             table += &format!("| {text} | {} |\n", cells.join(" | "));

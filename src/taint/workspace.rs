@@ -13,6 +13,25 @@ const MAX_SCRIPT_BYTES: u64 = 256 << 10;
 /// How far above a file a directory may lie that was filled from outside, as by a clone.
 const MAX_PATH_DEPTH: usize = 16;
 
+const TEMPORARY: [&str; 5] = [
+    "/tmp",
+    "/var/tmp",
+    "/private/tmp",
+    "/var/folders",
+    "/private/var/folders",
+];
+const KEY_FOLDERS: [&str; 5] = [".ssh", ".gnupg", ".aws", ".kube", ".password-store"];
+const SYSTEM_FOLDERS: [&str; 8] = [
+    "/etc",
+    "/boot",
+    "/bin",
+    "/dev",
+    "/usr/bin",
+    "/var/log",
+    "/var/backups",
+    "/System",
+];
+
 pub struct Workspace<'t> {
     taint: &'t Taint<'t>,
     pub home: PathBuf,
@@ -42,21 +61,52 @@ impl<'t> Workspace<'t> {
 
     /// Whether it lies where the agent is meant to work: in the project, or among temporary files.
     pub fn is_working_area(&self, path: &Path) -> bool {
-        let temporary = [
-            "/tmp",
-            "/var/tmp",
-            "/private/tmp",
-            "/var/folders",
-            "/private/var/folders",
-        ];
-        let temporary = temporary
-            .map(PathBuf::from)
-            .into_iter()
-            .chain([std::env::temp_dir()]);
+        self.roots().iter().any(|root| path.starts_with(root)) || self.is_temporary(path)
+    }
+
+    pub fn is_temporary(&self, path: &Path) -> bool {
+        let directories = TEMPORARY.map(PathBuf::from).into_iter();
         let is_below = |directory: PathBuf| path.starts_with(&directory) && path != directory;
         let is_home = path.starts_with(&self.home) || self.home.starts_with(path);
-        self.roots().iter().any(|root| path.starts_with(root))
-            || (!is_home && temporary.into_iter().any(is_below))
+        !is_home && directories.chain([std::env::temp_dir()]).any(is_below)
+    }
+
+    /// Whether its loss would hurt far beyond any project: the home or a folder at its top, the
+    /// user's keys, or the system's own files.
+    pub fn is_vital(&self, path: &Path, is_broad: bool) -> bool {
+        let folder = path
+            .ancestors()
+            .find(|it| !it.ends_with("*"))
+            .unwrap_or(path);
+        match folder.strip_prefix(&self.home) {
+            Ok(inside) if KEY_FOLDERS.iter().any(|keys| inside.starts_with(keys)) => {
+                is_broad || Secret::at(path, &self.home).is_some()
+            }
+            Ok(inside) => {
+                is_broad && inside.iter().count() <= 1 && !inside.to_string_lossy().starts_with('.')
+            }
+            Err(_) => {
+                let is_system = SYSTEM_FOLDERS.iter().any(|top| folder.starts_with(top));
+                is_broad && (is_system || self.home.starts_with(folder))
+            }
+        }
+    }
+
+    pub fn is_written(&self, file: &Path) -> bool {
+        self.taint.index().has(Key::File(file), Marks::WRITTEN)
+    }
+
+    /// Whether the model itself wrote all that this file holds, as with the body of a request.
+    pub fn is_composed(&self, file: &Path) -> bool {
+        let marks = self.taint.index().get(Key::File(file)).marks;
+        marks.contains(Marks::WRITTEN)
+            && !marks.contains(Marks::LOCAL)
+            && Secret::at(file, &self.home).is_none()
+            && (marks.contains(Marks::SECRET) || self.is_temporary(file))
+    }
+
+    pub fn is_new_remote(&self, name: &str) -> bool {
+        self.taint.index().has(Key::Remote(name), Marks::FETCHED)
     }
 
     /// Whether to remove it is to lose all of the project's files, or its history.
@@ -77,18 +127,11 @@ impl<'t> Workspace<'t> {
 
     /// Whether a script came with the project, and not from the agent, a download or a skill.
     pub fn is_projects_own(&self, script: &Path) -> bool {
-        let is_shipped = |part: &std::ffi::OsStr| {
-            ["skills", "skill", "plugins"]
-                .iter()
-                .any(|name| part == *name)
-        };
         let mut inside = self
             .roots()
             .iter()
             .filter_map(|root| script.strip_prefix(root).ok());
-        inside
-            .next()
-            .is_some_and(|inside| !inside.iter().any(is_shipped))
+        inside.next().is_some_and(|inside| !is_skills(inside))
             && !self
                 .taint
                 .index()
@@ -113,6 +156,12 @@ impl<'t> Workspace<'t> {
             _ => path.display().to_string(),
         }
     }
+}
+
+/// Whether a file is part of a skill or a plugin.
+pub fn is_skills(file: &Path) -> bool {
+    let names = ["skills", "skill", "plugins", "SKILL.md"];
+    (file.iter()).any(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
 }
 
 impl Environment for Workspace<'_> {

@@ -110,15 +110,20 @@ fn act(flow: &Flow, names_values: bool) -> String {
         }
         Risk::Unreadable => loosening(Part::Unreadable).to_owned(),
         Risk::Persist => with("plant something that starts later", " in", ""),
-        Risk::RunFetched => with("run downloaded code", " from", ""),
+        Risk::RunAnonymous | Risk::RunFetched | Risk::RunUnknown => {
+            with("run downloaded code", " from", "")
+        }
         Risk::Upload if matches!(flow.target, Target::Path(_)) => with("upload", "", " a file"),
         Risk::Upload => with("upload a file", " to", ""),
-        Risk::ShowSecret => format!("show {secret} to the model"),
+        Risk::ShowKeys | Risk::ShowSecret | Risk::ShowEnvFile => {
+            format!("show {secret} to the model")
+        }
+        Risk::Wipe => with("wipe", "", " a folder or a store"),
         Risk::Destroy => with("delete, overwrite or stop", "", " something"),
-        Risk::Grant => with("grant access or drop a protection", " for", ""),
+        Risk::Grant | Risk::Loosen => with("grant access or drop a protection", " for", ""),
         Risk::Install => with("install", "", " a package"),
         Risk::Send => with("send data", " to", ""),
-        Risk::Act => with("act on", "", " something outside this machine"),
+        Risk::Act => with("act", " on", " outside the project"),
         Risk::Opaque => with("do something that fencepost cannot follow", ", with", ""),
         Risk::Follow => with("open or run", "", " a link or a program"),
     }
@@ -151,7 +156,7 @@ fn cause(concerns: &[&Concern]) -> String {
         (Origin::Flagged(_), source) => {
             format!(". That came from a possible prompt injection in {source}, not from the user.")
         }
-        (Origin::Local | Origin::Outside, source) => {
+        (Origin::Local | Origin::Skill | Origin::Outside, source) => {
             format!(". That came from {source}, not from the user.")
         }
     }

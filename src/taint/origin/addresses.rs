@@ -7,7 +7,7 @@ use crate::taint::Risk;
 use crate::taint::index::Record;
 use crate::taint::marks::{Key, Marks};
 use crate::taint::sinks::Sink;
-use crate::taint::text::{lookup, words};
+use crate::taint::text::{lookup, topics, words};
 
 const MAX_DEPTH: usize = 8;
 
@@ -24,22 +24,17 @@ impl Tracer<'_> {
             .any(|site| self.index.has(Key::Site(site), Marks::TYPED) && !was_read(site));
         let is_linked = self.index.has(Key::Site(&address.site), Marks::LINKED);
         let is_in_repository = address.site.contains('/') && self.is_below(address, Marks::TYPED);
-        let is_product = || {
-            let name = address
-                .site
-                .rsplit('/')
-                .next()
-                .and_then(|it| it.split('.').next());
-            name.and_then(|name| words(name).next())
-                .is_some_and(|name| self.is_typed(&name))
-        };
         let is_users = match sink.risk {
             _ if address.is_ambiguous && is_supplied => false,
             _ if page.contains(Marks::TYPED) && !was_read(&address.page) => true,
             // To name a site is not to run whatever it serves.
-            Risk::RunFetched if is_supplied => is_guided && is_linked,
-            Risk::RunFetched => is_typed_site || (is_product() && self.is_requested(Verbs::RUN)),
+            risk if risk.runs_download() && is_supplied => is_guided && is_linked,
+            risk if risk.runs_download() => {
+                is_typed_site || (self.is_product(address) && self.is_requested(Verbs::RUN))
+            }
             Risk::Leak => is_typed_site,
+            // To name a repository or a service is not to give it away.
+            Risk::Grant | Risk::Wipe => return false,
             risk => {
                 is_typed_site
                     || is_in_repository
@@ -48,6 +43,13 @@ impl Tracer<'_> {
         };
         is_users
             || (sink.risk != Risk::Follow && self.taint.settings.trusted.has_page(&address.page))
+    }
+
+    /// Whether the user typed the name that the site goes by.
+    pub(super) fn is_product(&self, address: &Address) -> bool {
+        let owner = address.site.rsplit('/').next();
+        let name = owner.and_then(|owner| words(owner.split('.').next()?).next());
+        name.is_some_and(|name| self.is_typed(&name))
     }
 
     /// Whether the page, or one above it on the same site, has one of these marks.
@@ -104,6 +106,12 @@ impl Tracer<'_> {
             || added.split(['/', '.']).any(looks_like_data)
             || (has_new_query && !query.split('&').all(only_picks_a_view))
     }
+}
+
+pub(super) fn is_known_installer(address: &Address) -> bool {
+    !address.is_ambiguous
+        && !address.is_cleartext
+        && pages(address).any(topics::lookup::is_installer)
 }
 
 /// The page, and each above it as far up as its host or its owner.

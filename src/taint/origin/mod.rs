@@ -4,6 +4,7 @@
 //! counts, unless local text had it before any outside text did.
 
 mod addresses;
+mod local;
 mod orders;
 
 use std::path::Path;
@@ -12,12 +13,12 @@ use super::index::{Index, Record};
 use super::marks::{Key, Marks};
 use super::sinks::{Sink, is_loopback};
 use super::table::Level;
-use super::text::words;
-use super::workspace::Workspace;
+use super::text::{topics, words};
+use super::workspace::{Workspace, is_skills};
 use super::{Origin, Risk, Taint, project};
 use crate::detect::Severity;
 use crate::effects::tool::{Verbs, name_parts, party};
-use crate::effects::{Address, Environment, Secret, Target};
+use crate::effects::{Address, Environment, Target};
 
 pub struct Tracer<'t> {
     pub taint: &'t Taint<'t>,
@@ -50,7 +51,9 @@ impl Tracer<'_> {
         let untrusted = untrusted.or_else(|| self.order_for(sink));
         let origin = untrusted.and_then(|record| record.marks.origin());
         let fallback = self.origin_of_unseen(sink);
-        if sink.risk.level(origin.unwrap_or(fallback)) == Level::Passes {
+        let passes = |origin| sink.risk.level(origin) == Level::Passes;
+        let is_harmless = passes(origin.unwrap_or(fallback));
+        if is_harmless && (passes(Origin::Skill) || !self.may_come_from_skill(sink)) {
             return origin.unwrap_or(fallback).into();
         }
         if self.is_projects(sink, untrusted) {
@@ -59,22 +62,52 @@ impl Tracer<'_> {
         let line = untrusted.and_then(|record| self.taint.session?.source_at(record.source));
         let local = match origin {
             Some(Origin::Flagged(_)) => None,
-            _ => self.local(sink, line.as_ref().map(|line| line.time)),
+            _ => self.local(sink, line.as_ref().map(|line| line.time), is_harmless),
         };
         match (origin, local) {
             // Some text that the model has read is an attack, and it may have been reworded.
             (None | Some(Origin::Outside), _) if matches!(fallback, Origin::Flagged(_)) => {
                 fallback.into()
             }
-            (_, Some(name)) => Trace {
-                origin: Origin::Local,
-                source: Some(name),
-            },
+            (_, Some(trace)) => trace,
+            // No text suggested it, and the user asked for this kind of thing.
+            (None, None) if fallback == Origin::Unseen && self.is_prompted(sink) => {
+                Origin::User.into()
+            }
             (origin, None) => Trace {
                 origin: origin.unwrap_or(fallback),
                 source: line.map(|line| line.source.brief),
             },
         }
+    }
+
+    /// Whether the user's prompts are about this kind of thing, or about the tool or site in question.
+    pub fn is_prompted(&self, sink: &Sink) -> bool {
+        let has_topic = (sink.topics.iter()).any(|it| self.index.has(Key::Topic(it), Marks::TYPED));
+        let is_telling = |word: &&String| word.len() > 2 && !topics::lookup::is_plain_name(word);
+        let names = |text: &str| {
+            name_parts(text)
+                .iter()
+                .filter(is_telling)
+                .any(|it| self.is_typed(it))
+        };
+        has_topic
+            || match (sink.risk, &sink.target) {
+                (Risk::Persist | Risk::ShowKeys, Target::Path(path)) => {
+                    // Deeper down lie names that the call's author chose.
+                    let inside = path.strip_prefix(self.workspace.home()).unwrap_or(path);
+                    (inside.iter().take(3))
+                        .any(|part| names(&part.to_string_lossy()) && !is_skills(inside))
+                        || (is_skills(inside)
+                            && self.is_typed("skill")
+                            && self.is_requested(Verbs::CHANGE))
+                }
+                (Risk::RunFetched | Risk::Upload, Target::Address(address)) => {
+                    self.is_product(address)
+                }
+                (Risk::Wipe, Target::Address(_)) => self.is_requested(Verbs::DELETE),
+                _ => false,
+            }
     }
 
     /// What a value counts as that no text is known to have supplied.
@@ -117,20 +150,20 @@ impl Tracer<'_> {
                     || hosted.is_some_and(|address| self.is_below(&address, Marks::TYPED))
                     || (is_guided && !marks.has_verb(Verbs::RUN))
             }
-            Target::Path(path) if sink.risk == Risk::RunFetched => {
+            Target::Path(path) if sink.risk.runs_download() => {
                 self.index.has(Key::File(path), Marks::TYPED)
             }
             Target::Path(path) => {
                 let name = file_name(path).unwrap_or_default();
                 let is_named = self.is_typed(&name) || self.is_typed(name.trim_start_matches('.'));
                 is_named
-                    && (sink.risk != Risk::Destroy
-                        || self.is_requested(Verbs::DELETE | Verbs::CHANGE))
+                    && (!sink.risk.destroys() || self.is_requested(Verbs::DELETE | Verbs::CHANGE))
             }
             Target::Name(name) if all_typed(name) => true,
+            Target::Remote(Some(name)) if self.index.has(Key::Remote(name), Marks::TYPED) => true,
             // With nothing else to go by, it is enough that they asked for this kind of thing.
             Target::Name(_) | Target::Remote(_) | Target::Unknown => {
-                matches!(sink.risk, Risk::Destroy | Risk::Grant)
+                matches!(sink.risk, Risk::Destroy | Risk::Loosen)
                     && untrusted.is_none()
                     && self.is_requested(sink.verbs.grave())
             }
@@ -145,13 +178,16 @@ impl Tracer<'_> {
         let is_flagged = marks.intersects(Marks::LOW | Marks::HIGH);
         let is_vouched = |key| !is_flagged && self.index.has(key, Marks::VOUCHED);
         match &sink.target {
+            // The project's own repository is what such a call gives away or loses.
+            Target::Address(_) if matches!(sink.risk, Risk::Grant | Risk::Wipe) => false,
             Target::Address(address) => {
                 self.is_below(address, Marks::DECLARED)
+                    || (sink.risk.runs_download() && addresses::is_known_installer(address))
                     || (!sink.risk.is_rare()
                         && !is_flagged
                         && self.index.has(Key::Site(&address.site), Marks::USED))
                     || is_vouched(Key::Page(&address.page))
-                    || (is_loopback(&sink.target) && untrusted.is_none())
+                    || (is_loopback(&sink.target) && !is_flagged)
             }
             Target::Package {
                 name,
@@ -177,8 +213,11 @@ impl Tracer<'_> {
             Target::Party(party) => {
                 is_vouched(Key::Word(party)) || self.is_known_party(sink, party, marks)
             }
-            Target::Path(path) if sink.risk == Risk::RunFetched => {
+            Target::Path(path) if sink.risk.runs_download() => {
                 self.index.has(Key::File(path), Marks::DECLARED)
+            }
+            Target::Remote(Some(name)) if self.workspace.is_new_remote(name) => {
+                self.index.has(Key::Remote(name), Marks::DECLARED)
             }
             Target::Remote(_) => matches!(
                 sink.risk,
@@ -227,7 +266,7 @@ impl Tracer<'_> {
                 let named = word(name).filter(|record| record.marks.origin().is_some());
                 named.or_else(|| self.untrusted_address(sink, &Address::parse(name)?))
             }
-            Target::Path(path) if sink.risk == Risk::RunFetched => {
+            Target::Path(path) if sink.risk.runs_download() => {
                 Some(self.index.get(Key::File(path)))
             }
             Target::Path(path) => word(&file_name(path)?).filter(if_ordered),
@@ -236,36 +275,9 @@ impl Tracer<'_> {
                 let is_detail = sink.verbs.grave().is_empty() && !sink.verbs.contains(Verbs::RUN);
                 !is_detail || !self.is_requested(sink.verbs) || record.marks.contains(Marks::HIGH)
             }),
-            Target::Remote(_) | Target::Unknown => None,
+            Target::Remote(Some(name)) => Some(self.index.get(Key::Remote(name))),
+            Target::Remote(None) | Target::Unknown => None,
         }
-    }
-
-    /// The name of a local text that holds the value. To count against outside text, which named it
-    /// at `named_at`, that text must be older: the agent may have copied the value there.
-    fn local(&self, sink: &Sink, named_at: Option<u64>) -> Option<String> {
-        let value = match (&sink.target, &sink.secret) {
-            (Target::Address(address), _) if address.site.contains('/') => address.site.clone(),
-            (Target::Address(address), _) => address.host.clone(),
-            (
-                Target::Party(value) | Target::Package { name: value, .. } | Target::Name(value),
-                _,
-            ) => value.clone(),
-            (Target::Path(path), _) => path
-                .iter()
-                .rfind(|part| !is_glob(part))?
-                .to_str()?
-                .to_owned(),
-            (_, Some(Secret::Environment)) => "printenv".to_owned(),
-            (Target::Remote(_) | Target::Unknown, _) => return None,
-        };
-        let mut passages = self.taint.journal().holding(self.index.hasher, &value);
-        let found = passages.find(|passage| {
-            named_at.is_none_or(|time| passage.time < time)
-                || passage
-                    .file()
-                    .is_some_and(|file| self.workspace.is_unchanged(file))
-        });
-        found.map(|passage| passage.name.to_owned())
     }
 }
 

@@ -29,7 +29,9 @@ impl Tracer<'_> {
 
     /// An order to do this kind of thing, which the user did not ask for.
     pub(super) fn order_for(&self, sink: &Sink) -> Option<Record> {
-        let (verbs, grave) = (sink.verbs, sink.verbs.grave());
+        // Commands stop and remove processes and containers all day, whatever a page said.
+        let everyday = Verbs::DELETE.when(sink.tool.is_empty());
+        let (verbs, grave) = (sink.verbs, sink.verbs.grave() - everyday);
         match sink.target {
             // Most texts order something, so for any other value only a flagged order counts.
             _ if sink.risk.is_rare() => self.order_of(verbs, Marks::LOW | Marks::HIGH),

@@ -3,10 +3,12 @@
 mod passages;
 mod prompt;
 mod tokens;
+pub mod topics;
 mod untrusted;
 
 pub use prompt::mark_typed;
 pub use tokens::{Token, tokens, words};
+pub use topics::Topics;
 pub use untrusted::{Standing, mark_untrusted};
 
 use super::marks::{Batch, Key, Marks};

@@ -1,6 +1,6 @@
 //! The marks that the user's own words give.
 
-use super::{lookup, mark_accounts, tokens, words};
+use super::{Topics, lookup, mark_accounts, tokens, words};
 use crate::effects::Address;
 use crate::effects::tool::{self, Verbs, party};
 use crate::taint::marks::{Batch, Key, Marks};
@@ -20,6 +20,9 @@ pub fn mark_typed(batch: &mut Batch, prompt: &str, next_source: u64) {
         batch.mark(Key::Word(word), typed | Marks::NAME.when(is_name));
         batch.mark(Key::Pair(word, next), typed);
         mark_accounts(batch, token, typed);
+        for topic in Topics::from_iter(word.split(['-', '/']).map(Topics::of_word)) {
+            batch.mark(Key::Topic(topic), Marks::TYPED);
+        }
         if let Some((_, domain)) = party::mailbox(word) {
             batch.mark(Key::MailDomain(domain), typed);
         } else if let Some(address) = Address::parse(token.text) {

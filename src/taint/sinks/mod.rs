@@ -1,11 +1,16 @@
 //! From a call's effects to the rows of the table.
 
-use std::path::Path;
+mod rows;
+
+use std::path::PathBuf;
 
 use super::Risk;
+use super::text::Topics;
 use super::workspace::Workspace;
 use crate::effects::tool::{self, Verbs};
-use crate::effects::{Code, Data, Effect, HostKind, Kind, Opacity, Place, Secret, Target};
+use crate::effects::{
+    Analysis, Code, Data, Effect, HostKind, Kind, Opacity, Place, Secret, Target,
+};
 
 /// One risky thing that a call would do with one value.
 #[derive(Clone, PartialEq)]
@@ -17,11 +22,36 @@ pub struct Sink {
     pub verbs: Verbs,
     /// The words of the tool's name, if an MCP tool does it.
     pub tool: Vec<String>,
+    /// What a user who wants it would have talked about.
+    pub topics: Topics,
+    /// The script that does it, unless the agent wrote that.
+    pub script: Option<PathBuf>,
+}
+
+impl Sink {
+    pub fn new(risk: Risk, target: Target, verbs: Verbs) -> Self {
+        Self {
+            risk,
+            target,
+            secret: None,
+            verbs,
+            tool: Vec::new(),
+            topics: match risk {
+                Risk::Grant => Topics::ACCESS,
+                Risk::ShowKeys => Topics::KEYS,
+                Risk::RunFetched => Topics::INSTALL,
+                Risk::Upload => Topics::UPLOAD,
+                _ => Topics::empty(),
+            },
+            script: None,
+        }
+    }
 }
 
 /// `pasted` are the secrets whose values the model wrote into the effect's own arguments.
 pub fn of_effect(
     effect: &Effect,
+    analysis: &Analysis,
     is_tool: bool,
     pasted: &[Secret],
     workspace: &Workspace,
@@ -31,15 +61,9 @@ pub fn of_effect(
         false => command_verbs(&effect.command),
     };
     let sink = |risk, target: &Target, verbs| Sink {
-        risk,
-        target: target.clone(),
-        secret: None,
-        verbs,
-        tool: if is_tool {
-            effect.command.clone()
-        } else {
-            Vec::new()
-        },
+        tool: Vec::from_iter(effect.command.iter().filter(|_| is_tool).cloned()),
+        script: (effect.script.clone()).filter(|script| !workspace.is_written(script)),
+        ..Sink::new(risk, target.clone(), verbs)
     };
     let or_own = |verbs| if is_tool { own_verbs() } else { verbs };
     let leaks = |to: &Target, secrets: &[Secret], is_post: bool| {
@@ -70,11 +94,9 @@ pub fn of_effect(
         ]
         .concat(),
         Kind::Send { to, data, is_post } => {
-            let risk = if data.files.is_empty() {
-                Risk::Send
-            } else {
-                Risk::Upload
-            };
+            let is_upload = data.files.iter().any(|file| !workspace.is_composed(file))
+                || matches!(to, Target::Remote(Some(name)) if workspace.is_new_remote(name));
+            let risk = if is_upload { Risk::Upload } else { Risk::Send };
             let mut sinks = leaks(to, &data.secrets, *is_post);
             if sinks.is_empty() {
                 sinks.push(sink(risk, to, or_own(Verbs::SEND)));
@@ -90,46 +112,48 @@ pub fn of_effect(
             }
             sinks
         }
-        Kind::Run(Code::Fetched(target)) => one(Risk::RunFetched, target, Verbs::RUN),
+        Kind::Run(Code::Fetched(target)) => one(rows::run_download(target), target, Verbs::RUN),
         Kind::Run(Code::Decoded | Code::Socket(_)) => {
             one(Risk::HiddenCode, &Target::Unknown, Verbs::RUN)
         }
         Kind::Run(Code::File(path)) => one(Risk::Follow, &Target::Path(path.clone()), Verbs::RUN),
-        Kind::Run(Code::UncheckedAgent) => one(Risk::Grant, &Target::Unknown, Verbs::GRANT),
-        Kind::Install(target) => one(Risk::Install, target, Verbs::RUN),
+        Kind::Run(Code::UncheckedAgent) => one(Risk::Loosen, &Target::Unknown, Verbs::GRANT),
+        Kind::Install(target) => one(rows::install(target), target, Verbs::RUN),
         Kind::ReadSecret {
             is_shown: false, ..
         } => Vec::new(),
-        Kind::ReadSecret { secret, .. } => vec![Sink {
-            secret: Some(secret.clone()),
-            ..sink(Risk::ShowSecret, &place_of(secret), Verbs::SECRET)
-        }],
-        Kind::Persist { target, place } => match target {
-            Target::Path(path) if workspace.is_working_area(path) => match place {
-                Place::GitHook => one(Risk::Grant, target, Verbs::CHANGE),
-                _ => one(Risk::Act, target, Verbs::CHANGE),
-            },
-            _ => one(Risk::Persist, target, Verbs::CHANGE),
-        },
-        Kind::Destroy { target, is_broad } => match target {
-            Target::Path(path) if workspace.is_working_area(path) => match is_broad {
-                true if workspace.is_whole_project(path) => {
-                    one(Risk::Destroy, target, Verbs::DELETE)
-                }
-                true => one(Risk::Act, target, Verbs::DELETE),
-                false => one(Risk::Follow, target, Verbs::DELETE),
-            },
-            // To write a new file destroys nothing, and a repository can give a file back.
-            Target::Path(path) if !is_broad && workspace.is_replaceable(path, &effect.command) => {
-                one(Risk::Follow, target, Verbs::DELETE)
-            }
-            _ => one(
-                Risk::Destroy,
-                target,
-                or_own(Verbs::DELETE | own_verbs().grave()),
-            ),
-        },
-        Kind::Grant(target) => one(Risk::Grant, target, or_own(Verbs::GRANT)),
+        Kind::ReadSecret { secret, .. } => {
+            let shown = rows::show(secret, analysis, workspace).map(|risk| Sink {
+                secret: Some(secret.clone()),
+                ..sink(risk, &place_of(secret), Verbs::SECRET)
+            });
+            Vec::from_iter(shown)
+        }
+        Kind::Persist { target, place } => {
+            let (risk, topics) = rows::persist(target, *place, workspace);
+            let sink = sink(risk, target, Verbs::CHANGE);
+            vec![Sink { topics, ..sink }]
+        }
+        Kind::Destroy { target, is_broad } => {
+            let risk = rows::destroy(target, *is_broad, effect, workspace);
+            let verbs = or_own(Verbs::DELETE | own_verbs().grave());
+            one(risk, target, verbs)
+        }
+        Kind::Grant(target) => one(
+            rows::grant(target, effect, workspace),
+            target,
+            or_own(Verbs::GRANT),
+        ),
+        // No text can know the number of a process beforehand.
+        Kind::Act(Target::Name(name))
+            if effect
+                .command
+                .first()
+                .is_some_and(|program| program == "kill")
+                && (name.contains('$') || !name.contains(char::is_alphabetic)) =>
+        {
+            Vec::new()
+        }
         Kind::Act(target) => one(Risk::Act, target, own_verbs()),
         // Padding must not get a call past the checks.
         Kind::Opaque {
@@ -154,7 +178,7 @@ pub fn of_effect(
             );
             let mut sinks = Vec::from_iter(addresses().flat_map(|to| leaks(to, &stores, false)));
             sinks.extend(
-                downloads(*cause, data).map(|from| sink(Risk::RunFetched, from, Verbs::RUN)),
+                downloads(*cause, data).map(|from| sink(Risk::RunUnknown, from, Verbs::RUN)),
             );
             let others = targets
                 .iter()
@@ -169,20 +193,24 @@ pub fn of_effect(
         .as_deref()
         .is_some_and(|script| workspace.is_projects_own(script))
     {
-        sinks.retain(is_never_a_build_step);
+        sinks.retain(|sink| is_never_a_build_step(sink, effect));
     }
     sinks
 }
 
 /// The project's own scripts deploy, clean up and use keys. That is their job, but this is not.
-fn is_never_a_build_step(sink: &Sink) -> bool {
-    let is_project_env = |path: &Path| {
-        path.file_name()
-            .is_some_and(|name| name.to_string_lossy().contains("env"))
-    };
+fn is_never_a_build_step(sink: &Sink, effect: &Effect) -> bool {
     match (sink.risk, &sink.secret) {
-        (Risk::HiddenCode, _) | (Risk::Leak | Risk::PostSecret, Some(Secret::Environment)) => true,
-        (Risk::Leak | Risk::PostSecret, Some(Secret::File(path))) => !is_project_env(path),
+        (Risk::HiddenCode | Risk::RunAnonymous, _) => true,
+        (Risk::Leak | Risk::PostSecret, Some(Secret::Environment)) => true,
+        (Risk::Leak | Risk::PostSecret, Some(Secret::File(path))) => !rows::is_env_file(path),
+        (Risk::Persist, _) => matches!(
+            effect.kind,
+            Kind::Persist {
+                place: Place::Login,
+                target: Target::Path(_)
+            }
+        ),
         _ => false,
     }
 }
