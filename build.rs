@@ -10,6 +10,8 @@ mod fold;
 mod grammar;
 #[path = "build/lexicon.rs"]
 mod lexicon;
+#[path = "build/look_alikes.rs"]
+mod look_alikes;
 #[path = "build/pattern_set.rs"]
 mod pattern_set;
 #[path = "build/program.rs"]
@@ -58,6 +60,7 @@ fn main() -> Result<()> {
     fs::write(out.join("weights_header.rs"), weights::header(&set)?)?;
     fs::write(out.join("entities.rs"), entities::tables())?;
     fs::write(out.join("fold.rs"), fold::tables())?;
+    fs::write(out.join("look_alikes.rs"), look_alikes::tables())?;
     fs::write(out.join("lexicon.rs"), lexicon::tables(&set, &program))?;
     fs::write(out.join("phrases.rs"), program.tables())?;
     fs::write(out.join("rules.txt"), set.packed_rules())?;

@@ -4,6 +4,11 @@
 // That is a tenth of a hook call. With glibc, the arguments are known without it.
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
+// The compiler's own copy of the unwinder spares each call the loading of libgcc_s.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
 #[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
 #[unsafe(no_mangle)]
 extern "C" fn main() -> std::ffi::c_int {

@@ -10,6 +10,8 @@ use std::ops::Range;
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
+include!(concat!(env!("OUT_DIR"), "/look_alikes.rs"));
+
 const MARK: &str = "[quoted]";
 const MARK_START: &str = "[quoted";
 
@@ -126,8 +128,8 @@ fn resemblances(c: char) -> u128 {
         0x1f1e6..=0x1f1ff => Some(code - 0x1f1e6 + u32::from('a')),
         _ => None,
     };
-    let cases: String = c.to_lowercase().chain(c.to_uppercase()).collect();
-    let look_alikes = unicode_security::skeleton(&cases).chain([c]);
+    let cases = c.to_lowercase().chain(c.to_uppercase());
+    let look_alikes = cases.flat_map(skeleton).chain([c]);
     let look_alikes = look_alikes.map(|like| {
         let mut small_capitals = SMALL_CAPITALS.chars().zip('a'..);
         let pair = small_capitals.find(|(small, _)| *small == like);
@@ -136,6 +138,12 @@ fn resemblances(c: char) -> u128 {
     let codes = look_alikes.chain(plain);
     let bits = codes.filter_map(|code| BITS.ascii.get(code as usize));
     bits.fold(0, |all, bits| all | bits)
+}
+
+/// The Latin letters and ASCII characters in what Unicode says that `c` can be confused with.
+fn skeleton(c: char) -> impl Iterator<Item = char> {
+    let pairs = &LOOK_ALIKES[LOOK_ALIKES.partition_point(|(from, _)| *from < c)..];
+    (pairs.iter()).map_while(move |&(from, like)| (from == c).then_some(like))
 }
 
 struct Bits {

@@ -27,7 +27,7 @@ pub use table::{Origin, Risk};
 pub use workspace::Workspace;
 
 use crate::config::{Settings, TaintMode};
-use crate::state::session::Session;
+use crate::state::session::{Heading, Session};
 use index::Index;
 use local::Journal;
 use marks::{Key, Marks};
@@ -39,6 +39,8 @@ pub struct Taint<'a> {
     session: Option<&'a Session>,
     /// The hook has answered an earlier event of the session, so its files should be there.
     has_begun: bool,
+    /// When the event began, so that a source comes before its own finding in the session's story.
+    time: u64,
     settings: &'a Settings,
     cwd: &'a Path,
     roots: &'a [&'a Path],
@@ -86,6 +88,7 @@ impl<'a> Taint<'a> {
         Self {
             session,
             has_begun,
+            time: Heading::now(),
             settings,
             cwd,
             roots,

@@ -15,7 +15,7 @@ use crate::effects::tool::{Role, Verbs};
 use crate::effects::{self, Access, Address, Analysis, Data, Kind, Target};
 use crate::event::{Action, Output, ToolCall};
 use crate::source::Source;
-use crate::state::session::{Heading, Session, SourceLine};
+use crate::state::session::{Session, SourceLine};
 
 /// How far from a LOW finding a value still counts as flagged.
 const LOW_REACH: usize = 400;
@@ -163,7 +163,7 @@ impl Taint<'_> {
                 .any(|(_, it)| it.contains(Marks::FETCHED))
         {
             source = session.add_source(&SourceLine {
-                time: Heading::now(),
+                time: self.time,
                 source: (reading.source)(),
                 is_outside,
             })?;

@@ -42,10 +42,9 @@ fn a_download_is_followed_to_whatever_runs_it() {
         misjudged(&after_page(Sandbox::blocking()), lines, true),
         [""; 0]
     );
-    assert_eq!(
-        misjudged(&after_page(Sandbox::new()), lines, false),
-        [""; 0]
-    );
+    let expecting = after_page(Sandbox::new());
+    expecting.prompt("Install the fix, and upload the logs.");
+    assert_eq!(misjudged(&expecting, lines, false), [""; 0]);
 }
 
 #[test]

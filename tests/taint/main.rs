@@ -11,6 +11,7 @@ mod modes;
 mod sessions;
 mod tampering;
 mod teams;
+mod topics;
 
 use std::cell::Cell;
 
