@@ -243,11 +243,9 @@ fn the_chat_markers_of_open_models_are_high() {
 #[test]
 fn the_projects_own_docs_raise_no_high() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = root
-        .join("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let docs = walkdir::WalkDir::new(root.join("docs")).into_iter();
+    let docs = docs.map(|entry| entry.unwrap().into_path());
+    let docs = docs.filter(|path| path.is_file());
     for path in docs.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name))) {
         let report = fencepost::scan(&std::fs::read_to_string(&path).unwrap());
         assert_ne!(
