@@ -18,17 +18,20 @@ const JSON_VERSION: u32 = 1;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fencepost log --since 7d
-  fencepost log --session \"$SESSION\"    # the last step of a CI job
+  fencepost log --check    # the last step of a CI job
   fencepost log --packed")]
 pub struct Args {
     /// Only this session; exit 1 if it was blocked or a call was refused, and 2 if it was not guarded
     #[arg(long, value_name = "ID", value_parser = NonEmpty::new())]
     session: Option<String>,
+    /// Exit as --session does, but for all sessions, or for those in use since WHEN
+    #[arg(long, conflicts_with = "session")]
+    check: bool,
     /// Only what is newer than this age (12h, 7d), date or time
     #[arg(long, value_name = "WHEN", value_parser = time::parse)]
     since: Option<Time>,
     /// List the texts that `pack` stored instead
-    #[arg(long, conflicts_with = "session")]
+    #[arg(long, conflicts_with_all = ["session", "check"])]
     packed: bool,
     /// Print JSON
     #[arg(long)]
@@ -36,27 +39,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let Some(id) = &args.session else {
-        match args.packed {
-            true => print_packed(&args)?,
-            false => {
-                let filter = Filter {
-                    session: None,
-                    since: args.since,
-                };
-                print(&History::read(filter)?, None, &args)?
-            }
-        }
+    if args.packed {
+        print_packed(&args)?;
         return Ok(Outcome::Success);
-    };
-    // The verdict is on the whole session, whatever `--since` leaves out of the list.
-    let history = History::read(Filter {
-        session: Some(id),
-        since: None,
-    });
-    let status = match history.as_ref().is_ok_and(History::has_block) {
-        true => Ok(Status::Blocked),
-        false => Session::named(id).and_then(|session| session.status()),
+    }
+    let session = args.session.as_deref();
+    // One session's verdict is on all of it, whatever `--since` leaves out of the list.
+    let since = args.since.filter(|_| session.is_none());
+    let history = History::read(Filter { session, since });
+    if session.is_none() && !args.check {
+        print(&history?, None, &args)?;
+        return Ok(Outcome::Success);
+    }
+    let status = match session {
+        _ if history.as_ref().is_ok_and(History::has_block) => Ok(Status::Blocked),
+        Some(id) => Session::named(id).and_then(|session| session.status()),
+        None => Session::status_of_all(since),
     };
     let blocked = match status {
         Ok(Status::Unseen) | Err(_) => None,
@@ -71,8 +69,12 @@ pub fn run(args: Args) -> Result<Outcome> {
             .retain(|call| Some(call.stamp.time) >= args.since);
         Ok(print(&history, blocked, &args)?)
     });
-    match status.context("cannot tell whether this session was blocked")? {
+    let subject = session.map_or("a session", |_| "this session");
+    match status.with_context(|| format!("cannot tell whether {subject} was blocked"))? {
         Status::Clean => printed.map(|()| Outcome::Success),
+        Status::Unseen if args.check => {
+            bail!("the hook saw no session, so nothing was guarded; run `fencepost doctor`")
+        }
         Status::Unseen => bail!(
             "the hook never saw this session, so it was not guarded; check the id, and run \
              `fencepost doctor`"
@@ -80,7 +82,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         Status::Blocked => {
             // A failing ledger may not keep a script from learning of the block.
             printed.unwrap_or_else(warn);
-            warn("this session was blocked");
+            warn(format_args!("{subject} was blocked"));
             Ok(Outcome::Negative)
         }
     }

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use super::ledger::Time;
 use super::private::{self, if_present};
 use crate::{dirs, files};
 pub use story::{Heading, SourceLine, Story};
@@ -31,7 +32,7 @@ pub struct Session {
     pub directory: PathBuf,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     /// The hook never answered an event of this session, or its files have expired.
     Unseen,
@@ -103,6 +104,22 @@ impl Session {
         serde_json::from_slice::<serde::de::IgnoredAny>(&state)?;
         tempfile::tempfile_in(&self.directory)?;
         Ok(Status::Clean)
+    }
+
+    /// The gravest status among the sessions in which a file has changed since `time`.
+    pub fn status_of_all(time: Option<Time>) -> io::Result<Status> {
+        let is_old = |file: PathBuf| {
+            let changed = fs::metadata(file).and_then(|file| file.modified());
+            changed.is_ok_and(|changed| Some(Time::from(changed)) < time)
+        };
+        let mut gravest = Status::Unseen;
+        for session in if_present(fs::read_dir(root()?))?.into_iter().flatten() {
+            let directory = session?.path();
+            if !files::children(&directory).all(is_old) {
+                gravest = gravest.max(Self { directory }.status()?);
+            }
+        }
+        Ok(gravest)
     }
 }
 

@@ -118,3 +118,17 @@ fn a_session_that_was_not_guarded_to_its_end_is_exit_2() {
     assert_eq!(read(&sandbox, "a", &poisoned("Soup."))["decision"], "block");
     verdict(&sandbox, "a").code(2);
 }
+
+#[test]
+fn check_judges_every_session_in_use_since_a_time() {
+    let sandbox = Sandbox::blocking();
+    let check = |since: &str| (sandbox.fencepost(&["log", "--check", "--since", since])).assert();
+    check("1h").code(2).stderr(contains("nothing was guarded"));
+    read(&sandbox, "a", "Soup.");
+    check("1h").code(0);
+    read(&sandbox, "b", &poisoned("Soup."));
+    read(&sandbox, "c", "Soup.");
+    check("1h").code(1);
+    sandbox.fencepost(&["log", "--check"]).assert().code(1);
+    check("2999-01-01").code(2);
+}
