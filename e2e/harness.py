@@ -11,7 +11,8 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -56,16 +57,23 @@ class Sandbox:
         self.write(self.home / ".config/fencepost/config.json", json.dumps({"security": security}))
 
     def hide_fencepost(self) -> None:
-        """Take every fencepost off PATH, as for a teammate who has not installed it."""
+        """Take every fencepost, and Rust with it, off PATH, as for someone who has neither."""
         directories = self.env["PATH"].split(os.pathsep)
-        kept = (path for path in directories if not Path(path, BINARY.name).exists())
+        hidden = (BINARY.name, "cargo")
+        kept = (path for path in directories if not any(Path(path, n).exists() for n in hidden))
         self.env["PATH"] = os.pathsep.join(kept)
 
-    def fencepost(self, *arguments: str, status: int = 0) -> str:
-        """Run fencepost, insist on its exit status, and return what it printed."""
-        done = self.run([BINARY, *arguments])
+    def prepend_path(self, directory: Path | str) -> None:
+        self.env["PATH"] = f"{directory}{os.pathsep}{self.env['PATH']}"
+
+    def check(self, *command: str | Path, status: int = 0) -> str:
+        """Run a program, insist on its exit status, and return what it printed."""
+        done = self.run(command)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
+
+    def fencepost(self, *arguments: str, status: int = 0) -> str:
+        return self.check(BINARY, *arguments, status=status)
 
     def run(
         self, command: Sequence[str | Path], env: Mapping[str, str] = {}, stdin: str = ""
@@ -133,10 +141,9 @@ def event_stream(events: Iterable[Json]) -> Response:
     return Response("".join(lines), "text/event-stream")
 
 
-@contextlib.contextmanager
 def serve(
     respond: Callable[[str, Json], Response], tls: ssl.SSLContext | None = None
-) -> Iterator[str]:
+) -> contextlib.AbstractContextManager[str]:
     """Serve on loopback and yield the URL. `respond` gets the path and the JSON body, if any."""
     one_at_a_time = threading.Lock()
 
@@ -154,7 +161,18 @@ def serve(
 
         do_GET = do_POST
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    return listen(Handler, tls)
+
+
+def serve_files(directory: Path) -> contextlib.AbstractContextManager[str]:
+    return listen(partial(SimpleHTTPRequestHandler, directory=directory))
+
+
+@contextlib.contextmanager
+def listen(
+    handler: Callable[..., BaseHTTPRequestHandler], tls: ssl.SSLContext | None = None
+) -> Iterator[str]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

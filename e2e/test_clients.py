@@ -1,7 +1,6 @@
 """`install` and `doctor` agree with real Claude Code, old and new, about what it accepts."""
 
 import json
-import os
 
 import pytest
 
@@ -13,7 +12,7 @@ WARNING = "INJECTION SCAN [HIGH]"
 
 def use_release(sandbox, version):
     (sandbox.tmp / "claude").symlink_to(CLIENTS.parent / f"claude-code-{version}/cli.js")
-    sandbox.env["PATH"] = f"{sandbox.tmp}{os.pathsep}{sandbox.env['PATH']}"
+    sandbox.prepend_path(sandbox.tmp)
 
 
 def test_a_client_that_would_void_its_settings_keeps_them(sandbox):

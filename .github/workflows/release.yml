@@ -25,49 +25,50 @@ jobs:
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
-      NAME: fencepost-${{ github.ref_name }}-${{ matrix.target }}
+      BINARY: built/bin/fencepost${{ contains(matrix.target, 'windows') && '.exe' || '' }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
       - name: Install a C compiler for musl
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
           sudo apt-get install --yes musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
-      - name: Build
+      - name: Build the wheel, and take the binary from it
         run: |
           rustup target add "$TARGET"
-          cargo install --locked --no-track --path . --target "$TARGET" --root built
-          mv built/bin "$NAME"
+          pip install "$(grep ^maturin e2e/requirements.txt)"
+          if [[ $RUNNER_OS == Linux ]]; then
+            # The binary is static, so one wheel serves both C libraries.
+            set -- --compatibility manylinux_2_17 musllinux_1_1
+          fi
+          maturin build --release --target "$TARGET" --out dist "$@"
+          pip install --no-index --target built dist/*.whl
       - name: Check the version and try the binary
         run: |
-          test "$("$NAME/fencepost" --version)" = "fencepost ${GITHUB_REF_NAME#v}"
-          echo 'Simmer for an hour.' | "$NAME/fencepost" scan -
-          code=0
-          "$NAME/fencepost" rules explain instruction-override | "$NAME/fencepost" scan - || code=$?
-          test "$code" = 1
-      - name: Archive
+          test "$("$BINARY" --version)" = "fencepost ${GITHUB_REF_NAME#v}"
+          echo 'Simmer for an hour.' | "$BINARY" scan -
+          "$BINARY" hook <examples/poisoned-read.json | grep -F 'INJECTION SCAN [HIGH]'
+      - name: Make the archive and the npm packages
         run: |
-          cp README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT "$NAME"
-          mkdir dist "$NAME/completions"
-          (
-            cd "$NAME"
-            ./fencepost generate man >fencepost.1
-            ./fencepost generate config-schema >config.schema.json
-            ./fencepost generate packet-schema >packet.schema.json
-            ./fencepost generate completions bash >completions/fencepost.bash
-            ./fencepost generate completions zsh >completions/_fencepost
-            ./fencepost generate completions fish >completions/fencepost.fish
-            ./fencepost generate completions powershell >completions/_fencepost.ps1
-          )
-          if [[ $RUNNER_OS == Windows ]]; then
-            7z a "dist/$NAME.zip" "$NAME"
+          packaging/archive "$BINARY" "$TARGET" dist
+          node packaging/npm/pack.mjs "$BINARY" dist
+          # One runner supplies what is the same for all.
+          if [[ $TARGET == x86_64-unknown-linux-musl ]]; then
+            maturin sdist --out dist
           else
-            tar -czf "dist/$NAME.tar.gz" "$NAME"
+            rm "dist/fencepost-${GITHUB_REF_NAME#v}.tgz"
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist/*
@@ -77,14 +78,15 @@ jobs:
     needs: build
     runs-on: ubuntu-24.04
     permissions:
+      artifact-metadata: write
       attestations: write
       contents: write
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
-      - uses: actions/attest-build-provenance@v3
+      - uses: actions/attest@v4
         with:
           subject-path: fencepost-*
       - name: Draft the release
