@@ -14,17 +14,17 @@ pub fn home() -> io::Result<PathBuf> {
 }
 
 pub fn config() -> io::Result<PathBuf> {
-    Ok(xdg()?.config_dir().join(NAME))
+    Ok(ours(xdg()?.config_dir()))
 }
 
 pub fn state() -> io::Result<PathBuf> {
     let xdg = xdg()?;
-    Ok(xdg.state_dir().unwrap_or_else(|| xdg.data_dir()).join(NAME))
+    Ok(ours(xdg.state_dir().unwrap_or_else(|| xdg.data_dir())))
 }
 
 /// Where `install` keeps a copy of a binary that lies in a cache.
 pub fn data() -> io::Result<PathBuf> {
-    Ok(xdg()?.data_dir().join(NAME))
+    Ok(ours(xdg()?.data_dir()))
 }
 
 /// Creates a directory, and its missing parents, for this user alone.
@@ -43,6 +43,11 @@ pub fn keep_private(path: &Path) -> io::Result<()> {
         mode if mode & 0o077 == 0 => Ok(()),
         mode => std::fs::set_permissions(path, PermissionsExt::from_mode(mode & 0o700)),
     }
+}
+
+/// Rebuilt from its parts, since the library writes `/` on Windows too.
+fn ours(base: PathBuf) -> PathBuf {
+    base.join(NAME).components().collect()
 }
 
 fn xdg() -> io::Result<Xdg> {

@@ -1,6 +1,7 @@
 //! Untrusted text made safe to print: hidden characters visible, terminal codes disarmed.
 
 use std::fmt::Write;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use crate::detect::is_invisible;
 
@@ -15,6 +16,11 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
         Some((end, _)) => escape(&text[..end], |_| false) + "…",
         None => escape(text, |_| false),
     }
+}
+
+/// A path with `/` between its names on every platform. It still has to be made safe to print.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 fn escape(text: &str, keep: impl Fn(char) -> bool) -> String {

@@ -177,6 +177,14 @@ impl<'a> Action<'a> {
         }
     }
 
+    /// A line for the system's own shell.
+    pub fn system_shell(command: &'a str) -> Self {
+        match cfg!(windows) {
+            true => Self::PowerShell { command },
+            false => Self::Shell { command },
+        }
+    }
+
     /// A tool that takes any number of URLs. With several, its arguments are judged as a service's.
     pub fn fetch(mut urls: impl Iterator<Item = &'a str>) -> Self {
         match (urls.next(), urls.next()) {

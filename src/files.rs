@@ -102,6 +102,11 @@ pub fn leads_outside(path: &Path, directory: &Path) -> bool {
     is_inside() != Some(true)
 }
 
+/// Without the `\\?\` that Windows puts before a drive, which no agent, glob or git expects.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
 /// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
 fn follow_links(path: &Path) -> io::Result<std::path::PathBuf> {
     const MAX_LINKS: usize = 40;

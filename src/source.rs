@@ -41,19 +41,16 @@ impl Source {
     }
 
     pub fn file(path: &Path, cwd: &Path) -> Self {
-        let path = path.strip_prefix(cwd).unwrap_or(path);
+        let path = &relative(path, cwd);
         Self {
             brief: brief_path(path).map_or("a file".to_owned(), |name| format!("the file {name}")),
-            full: format!("the file {}", escaped(&path.to_string_lossy())),
+            full: format!("the file {}", escaped(path)),
         }
     }
 
     pub fn output(call: &ToolCall<'_>, cwd: &Path) -> Self {
         let subject = match call.action {
-            Action::Read { path } => {
-                let path = Path::new(path);
-                path.strip_prefix(cwd).unwrap_or(path).display().to_string()
-            }
+            Action::Read { path } => relative(path.as_ref(), cwd),
             Action::Fetch { url } => mask::source(url.split(['?', '#']).next().unwrap_or(url)),
             Action::Shell { command } | Action::PowerShell { command } => mask::source(command),
             _ => String::new(),
@@ -72,10 +69,7 @@ impl Source {
     pub fn brief_output(call: &ToolCall<'_>, cwd: &Path) -> String {
         let tool = Some(call.name).filter(|name| has_few_words(name, MAX_TOOL_WORDS));
         let subject = match call.action {
-            Action::Read { path } => {
-                let path = Path::new(path);
-                brief_path(path.strip_prefix(cwd).unwrap_or(path)).map(str::to_owned)
-            }
+            Action::Read { path } => brief_path(&relative(path.as_ref(), cwd)).map(str::to_owned),
             Action::Fetch { url } => Address::parse(url)
                 .filter(|address| !address.is_ambiguous)
                 .filter(|address| {
@@ -107,13 +101,16 @@ impl ToolCall<'_> {
     }
 }
 
+fn relative(path: &Path, cwd: &Path) -> String {
+    display::slashed(path.strip_prefix(cwd).unwrap_or(path))
+}
+
 fn escaped(name: &str) -> String {
     display::one_line(name, MAX_FULL_CHARS).replace('`', "'")
 }
 
 /// The longest end of the path that is brief.
-fn brief_path(path: &Path) -> Option<&str> {
-    let path = path.to_str()?;
+fn brief_path(path: &str) -> Option<&str> {
     let ends = path
         .match_indices(['/', '\\'])
         .map(|(slash, _)| &path[slash + 1..]);

@@ -107,7 +107,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
     let command = input.get("command").str();
     let action = match (name, mcp_name(name)) {
         (_, Some((_, tool))) => Action::Mcp { tool },
-        ("Bash", _) => Action::Shell { command },
+        ("Bash", _) => Action::system_shell(command),
         ("apply_patch", _) => patch::action(command),
         ("spawn_agent", _) => Action::Subagent { id: None },
         (tool, _) if tool.contains("_mcp_resource") => Action::Mcp { tool },

@@ -225,8 +225,8 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
         "edit" | "Edit" => Action::edit(path, argument("old_str"), argument("new_str")),
         "grep" | "rg" | "glob" | "Grep" | "Glob" => Action::Search,
         "powershell" => Action::PowerShell { command },
-        "Bash" if cfg!(windows) => Action::PowerShell { command },
-        "bash" | "Bash" => Action::Shell { command },
+        "bash" => Action::Shell { command },
+        "Bash" => Action::system_shell(command),
         "web_fetch" | "WebFetch" => Action::Fetch {
             url: argument("url"),
         },

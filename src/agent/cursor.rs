@@ -104,9 +104,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
     let (name, input) = (payload.get("tool_name").str(), payload.get("tool_input"));
     let action = match (name, input.get("file_path").as_str()) {
         ("Read", Some(path)) => Action::Read { path },
-        ("Shell", _) => Action::Shell {
-            command: input.get("command").str(),
-        },
+        ("Shell", _) => Action::system_shell(input.get("command").str()),
         ("Grep", _) => Action::Search,
         _ => name
             .strip_prefix("MCP:")

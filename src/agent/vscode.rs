@@ -124,8 +124,7 @@ fn call(payload: Json<'_>) -> ToolCall<'_> {
         }
         "apply_patch" => patch::action(argument("input")),
         "grep_search" | "file_search" | "semantic_search" | "list_dir" => Action::Search,
-        "run_in_terminal" | "send_to_terminal" if cfg!(windows) => Action::PowerShell { command },
-        "run_in_terminal" | "send_to_terminal" => Action::Shell { command },
+        "run_in_terminal" | "send_to_terminal" => Action::system_shell(command),
         "fetch_webpage" => Action::fetch(input.get("urls").items().map(Json::str)),
         "github_repo" | "github_text_search" => Action::WebSearch,
         "runSubagent" => Action::Subagent { id: None },

@@ -169,7 +169,7 @@ fn prepare(key: &Key, value: &mut Value, file: &Path) -> Result<()> {
             .unwrap_or(&cwd);
         let rebased = |name: &str| match name.starts_with("~/") {
             true => name.to_owned(),
-            false => from_file.join(name).to_string_lossy().into_owned(),
+            false => display::slashed(&from_file.join(name)),
         };
         *value = match value.as_str() {
             Some(name) => rebased(name).into(),

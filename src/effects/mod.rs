@@ -20,6 +20,7 @@ mod request;
 mod secrets;
 mod shell;
 pub mod tool;
+mod windows;
 mod written;
 
 use std::path::{Path, PathBuf};

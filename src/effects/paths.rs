@@ -1,6 +1,9 @@
 //! What a path is, by its name alone.
 
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
 
 use super::Place;
 use super::knowledge::{
@@ -9,6 +12,10 @@ use super::knowledge::{
 };
 
 pub fn resolve(written: &str, cwd: &Path, home: &Path) -> PathBuf {
+    let written = &*match cfg!(windows) {
+        true => Cow::from(super::windows::plain_path(written)),
+        false => written.into(),
+    };
     let in_home = ["~", "$HOME", "${HOME}", "%USERPROFILE%"]
         .iter()
         .find_map(|name| {
@@ -20,6 +27,7 @@ pub fn resolve(written: &str, cwd: &Path, home: &Path) -> PathBuf {
         // `~name` is a home beside this one.
         (None, Some(user)) => home.parent().unwrap_or(home).join(user),
         (None, None) if matches!(written.as_bytes(), [_, b':', b'/', ..]) => written.into(),
+        (None, None) if cfg!(windows) && super::windows::is_posix(written) => written.into(),
         (None, None) => cwd.join(written),
     };
     let mut path = PathBuf::new();
@@ -31,6 +39,18 @@ pub fn resolve(written: &str, cwd: &Path, home: &Path) -> PathBuf {
         }
     }
     path
+}
+
+/// The path in a `file:` URL. It is not parsed as a URL, because it may start with a variable.
+pub fn of_file_url(url: &str) -> Option<Cow<'_, str>> {
+    let is_start =
+        |start: &&str| (url.get(..start.len())).is_some_and(|it| it.eq_ignore_ascii_case(start));
+    let start = ["file://localhost", "file://", "file:"]
+        .into_iter()
+        .find(is_start)?;
+    let path = &url[start.len()..];
+    let has_drive = matches!(path.as_bytes(), [b'/', _, b':', b'/' | b'\\', ..]);
+    Some(percent_decode_str(&path[usize::from(has_drive)..]).decode_utf8_lossy())
 }
 
 /// A path in lower case with forward slashes, to be compared with lists of patterns.
@@ -119,4 +139,23 @@ fn is_same(pattern: &[u8], component: &str, has_glob: bool) -> bool {
     let pattern = str::from_utf8(pattern).unwrap_or_default();
     let is_aimed = || component.find(['*', '?']).is_some_and(|at| at >= 2);
     glob(pattern, component) || (has_glob && is_aimed() && glob(component, pattern))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_of_a_file_url_gives_its_path() {
+        for (url, path) in [
+            ("file:///home/a/%2Essh/id_rsa", Some("/home/a/.ssh/id_rsa")),
+            ("FILE://localhost/etc/passwd", Some("/etc/passwd")),
+            ("file:/etc/passwd", Some("/etc/passwd")),
+            ("file:///C:/My%20Files/a", Some("C:/My Files/a")),
+            ("file://~/a", Some("~/a")),
+            ("https://a.example/file://b", None),
+        ] {
+            assert_eq!(of_file_url(url).as_deref(), path);
+        }
+    }
 }

@@ -123,7 +123,10 @@ impl Call<'_> {
 
     /// The path may be one on a server, but a tool's name does not tell.
     fn file(&mut self, written: &str, content: &str) {
-        let path = super::resolve(written.trim_start_matches("file://"), self.env);
+        let path = super::resolve(
+            &super::paths::of_file_url(written).unwrap_or(written.into()),
+            self.env,
+        );
         if self.verbs.surely(Verbs::DELETE) {
             self.analysis.merge(of_removal(path));
         } else if self.verbs.surely(Verbs::CHANGE) {

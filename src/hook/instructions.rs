@@ -180,7 +180,7 @@ impl<'a> Loader<'a> {
 
     /// The real path, if it exists and is new.
     fn visit(&mut self, path: &Path) -> Option<PathBuf> {
-        let real = path.canonicalize().ok().filter(|_| self.spend(path))?;
+        let real = files::canonical(path).ok().filter(|_| self.spend(path))?;
         self.visited.insert(real.clone()).then_some(real)
     }
 

@@ -111,22 +111,40 @@ use threaded::{is_ready, read_some};
 /// Without `poll`, a thread does the waiting.
 #[cfg(not(unix))]
 mod threaded {
-    use std::io::{self, BufRead};
-    use std::sync::mpsc;
+    use std::cell::Cell;
+    use std::io::{self, Read};
+    use std::sync::mpsc::{self, Receiver};
     use std::time::Duration;
 
+    type Chunk = io::Result<Vec<u8>>;
+
+    thread_local! {
+        static CHUNKS: Receiver<Chunk> = start();
+        /// The chunk that `is_ready` waited for.
+        static NEXT: Cell<Option<Chunk>> = const { Cell::new(None) };
+    }
+
+    fn start() -> Receiver<Chunk> {
+        let (sender, receiver) = mpsc::sync_channel(4);
+        let mut buffer = vec![0; 1 << 20];
+        let mut read = move || {
+            let count = io::stdin().read(&mut buffer)?;
+            Ok(buffer[..count].to_vec())
+        };
+        std::thread::spawn(move || while sender.send(read()).is_ok() {});
+        receiver
+    }
+
     pub fn is_ready(wait: Duration) -> bool {
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || sender.send(io::stdin().lock().fill_buf().is_ok()));
-        receiver.recv_timeout(wait).is_ok()
+        let chunk = CHUNKS.with(|chunks| chunks.recv_timeout(wait)).ok();
+        let is_ready = chunk.is_some();
+        NEXT.set(chunk);
+        is_ready
     }
 
     pub fn read_some(bytes: &mut Vec<u8>) -> io::Result<usize> {
-        let mut stdin = io::stdin().lock();
-        let chunk = stdin.fill_buf()?;
-        let count = chunk.len();
-        bytes.extend(chunk);
-        stdin.consume(count);
-        Ok(count)
+        let chunk = NEXT.take().ok_or(io::ErrorKind::WouldBlock)??;
+        bytes.extend(&chunk);
+        Ok(chunk.len())
     }
 }

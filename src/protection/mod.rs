@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use crate::agent::SETUPS;
 use crate::config::layers::{self, PLANNING_FILE, PROJECT_FILE};
-use crate::dirs;
 use crate::effects::{Access, Analysis, Code, Kind, Opacity};
+use crate::{dirs, files};
 
 const WILDCARDS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
@@ -120,8 +120,10 @@ impl Guard {
         self.named(&fold(path)).or_else(|| {
             // Through a link, a harmless name can stand for a guarded file.
             let real = match path.is_symlink() {
-                true => path.canonicalize().ok()?,
-                false => path.parent()?.canonicalize().ok()?.join(path.file_name()?),
+                true => files::canonical(path).ok()?,
+                false => files::canonical(path.parent()?)
+                    .ok()?
+                    .join(path.file_name()?),
             };
             self.named(&fold(Some(&real).filter(|real| *real != path)?))
         })

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::agent::layout::{self, Role};
+pub use crate::files::canonical;
 
 #[derive(Clone)]
 pub struct ScanPath {
@@ -77,12 +78,4 @@ pub fn display(path: &Path) -> String {
         "" => ".".to_owned(),
         name => name.replace(std::path::MAIN_SEPARATOR, "/"),
     }
-}
-
-/// Without the `\\?\` that Windows puts before a drive, which neither git nor a glob expects.
-pub fn canonical(path: &Path) -> io::Result<PathBuf> {
-    let real = path.canonicalize()?;
-    let plain = real.to_str().and_then(|real| real.strip_prefix(r"\\?\"));
-    let plain = plain.map(PathBuf::from).filter(|plain| plain.is_absolute());
-    Ok(plain.unwrap_or(real))
 }

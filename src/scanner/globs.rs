@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::config::Ignore;
-use crate::dirs;
+use crate::{dirs, files};
 
 #[derive(Default)]
 pub struct Globs {
@@ -49,9 +49,7 @@ impl Globs {
         }
         let path = Path::new(source);
         match path.components().any(|part| part == Component::ParentDir) {
-            true => path
-                .canonicalize()
-                .is_ok_and(|real| any(&self.paths, &real)),
+            true => files::canonical(path).is_ok_and(|real| any(&self.paths, &real)),
             false => any(&self.paths, path),
         }
     }

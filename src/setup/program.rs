@@ -25,12 +25,8 @@ impl Program {
         let cached = is_in_cache(&running.canonicalize().unwrap_or(running.clone()))
             .then(|| running.clone());
         let path = if cached.is_some() {
-            let data = crate::agent::settings::dir_from(
-                "XDG_DATA_HOME",
-                dirs::home()?.join(".local/share"),
-            );
             let name = format!("{NAME}{}", env::consts::EXE_SUFFIX);
-            std::path::absolute(data.join(dirs::NAME).join("bin").join(name))?
+            dirs::data()?.join("bin").join(name)
         } else {
             // A package manager's link outlives the versioned directory that it points into.
             let link = on_path().filter(|link| link.is_absolute() && same_file(link, &running));

@@ -36,7 +36,20 @@ pub fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = path.with_extension("draft");
     open(&draft, File::options().write(true).truncate(true))?.write_all(bytes)?;
-    fs::rename(draft, path)
+    let start = Instant::now();
+    loop {
+        match fs::rename(&draft, path) {
+            // Some file systems of Windows refuse while a reader or a virus scanner has the file open.
+            Err(error)
+                if cfg!(windows)
+                    && error.kind() == ErrorKind::PermissionDenied
+                    && start.elapsed() < LOCK_PATIENCE / 2 =>
+            {
+                std::thread::sleep(Duration::from_millis(1))
+            }
+            result => return result,
+        }
+    }
 }
 
 /// Waits a bounded time for the lock, which is held until the result is dropped.

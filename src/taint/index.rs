@@ -182,7 +182,8 @@ pub fn add(session: &Session, batch: Batch, source: u32) -> io::Result<()> {
     bytes.extend(encoded(batch, source));
     log.write_all(&bytes)?;
     if length + bytes.len() as u64 > MAX_LOG_BYTES && lock.is_ok() {
-        merge(session)?;
+        // The log has the records, and the next writer tries again.
+        let _ = merge(session);
     }
     Ok(())
 }

@@ -5,7 +5,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 use assert_cmd::Command;
 use serde_json::{Value, json};
@@ -26,7 +25,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         let root = TempDir::new().unwrap();
-        let base = root.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(root.path()).unwrap();
         let (home, project) = (base.join("home"), base.join("project"));
         fs::create_dir(&home).unwrap();
         fs::create_dir(&project).unwrap();
@@ -70,6 +69,13 @@ impl Sandbox {
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap());
         process.env("HOME", &self.home).current_dir(&self.project);
+        if cfg!(windows) {
+            process.env("USERPROFILE", &self.home);
+            process.env("APPDATA", self.home.join("AppData").join("Roaming"));
+            for name in ["SystemRoot", "PATHEXT", "TEMP"] {
+                process.env(name, std::env::var_os(name).unwrap());
+            }
+        }
         process
     }
 
@@ -111,7 +117,7 @@ impl Sandbox {
 
     /// Runs a command with a terminal as its stdin, on which a person types `answer`.
     #[cfg(unix)]
-    pub fn at_terminal(&self, arguments: &[&str], answer: &str) -> Output {
+    pub fn at_terminal(&self, arguments: &[&str], answer: &str) -> std::process::Output {
         use std::io::Write;
         use std::os::fd::FromRawFd;
         use std::ptr::null_mut;

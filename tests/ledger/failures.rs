@@ -15,23 +15,22 @@ fn sixty_four_hooks_that_race_to_create_the_ledger_lose_no_record() {
     let texts: Vec<_> = (0..64)
         .map(|number| poisoned(&format!("Soup {number}.")))
         .collect();
-    let start = |text: &String| {
+    // On Windows so many take longer to start than the first would wait for its input.
+    let started = std::sync::Barrier::new(if cfg!(windows) { 1 } else { texts.len() });
+    let race = |text: &String| {
         let mut hook = sandbox.process(BINARY);
         hook.arg("hook").stdin(Stdio::piped()).stdout(Stdio::null());
-        let event = read_event(&sandbox, &hash(text), text);
-        (hook.spawn().unwrap(), event.to_string())
+        let event = read_event(&sandbox, &hash(text), text).to_string();
+        let mut hook = hook.spawn().unwrap();
+        started.wait();
+        let written = hook.stdin.take().unwrap().write_all(event.as_bytes());
+        assert!(hook.wait().unwrap().success() && written.is_ok());
     };
-    let mut hooks: Vec<_> = texts.iter().map(start).collect();
-    for (hook, event) in &mut hooks {
-        hook.stdin
-            .take()
-            .unwrap()
-            .write_all(event.as_bytes())
-            .unwrap();
-    }
-    for (mut hook, _) in hooks {
-        assert!(hook.wait().unwrap().success());
-    }
+    std::thread::scope(|scope| {
+        for text in &texts {
+            scope.spawn(|| race(text));
+        }
+    });
     assert_eq!(records(&sandbox).len(), 64);
     for text in texts {
         assert_eq!(run(&sandbox, &["show", &hash(&text), "--raw"]), text);

@@ -31,7 +31,9 @@ fn list_and_explain_show_custom_rules() {
     assert_eq!(last, "pecan LOW A mention of pecans (custom)");
 
     let explained = run(&sandbox, &["rules", "explain", "walnut-order"]).transcript();
-    assert_snapshot!(explained.replace(sandbox.home.to_str().unwrap(), "~"));
+    let name = ".config/fencepost/rules.toml";
+    let file = std::path::PathBuf::from_iter(sandbox.home.join(name).components());
+    assert_snapshot!(explained.replace(file.to_str().unwrap(), &format!("~/{name}")));
     assert_eq!(run(&sandbox, &["rules", "explain", "walnut"]).code, 2);
 }
 

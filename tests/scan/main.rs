@@ -69,10 +69,16 @@ struct Run {
 impl Run {
     fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
+        // Each system has its own words for this.
+        let missing = std::io::Error::from_raw_os_error(2).to_string();
+        let text = |bytes| {
+            let text = String::from_utf8(bytes).unwrap();
+            text.replace(&missing, "No such file or directory (os error 2)")
+        };
         Self {
             code: output.status.code().unwrap(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
         }
     }
 

@@ -74,7 +74,7 @@ fn a_file_is_binary_only_by_both_its_name_and_its_content() {
         ("named.png", attack.clone()),
         ("noisy.j2", [&*noise(9000), &attack].concat()),
         ("noisy.py", [&*noise(9000), &attack].concat()),
-        ("nul", [b"\0\x01", &*attack].concat()),
+        ("nulled", [b"\0\x01", &*attack].concat()),
         ("padded", [&[0; 9000], &*attack].concat()),
         ("trailer", [&*prose, &attack, &noise(90_000)].concat()),
     ];

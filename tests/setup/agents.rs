@@ -30,7 +30,10 @@ const AGENTS: [(&str, &str, &str); 7] = [
 #[test]
 fn each_is_installed_checked_and_removed_from_an_awkward_path() {
     let sandbox = Sandbox::new();
-    let program = sandbox.home.join("my \"tools\"/it's $HOME/fencepost");
+    let program = sandbox.home.join(match cfg!(windows) {
+        true => r"my `tools`\it’s $HOME's\fencepost.exe",
+        false => "my \"tools\"/it's $HOME/fencepost",
+    });
     program_at(&sandbox, &program, BINARY.as_ref());
     let run = |arguments: String, code| run_program(&sandbox, &program, &arguments, code);
     for (agent, user, project) in AGENTS {

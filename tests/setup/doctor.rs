@@ -10,6 +10,7 @@ fn installed() -> Sandbox {
     sandbox
 }
 
+#[cfg(unix)]
 fn script(sandbox: &Sandbox, path: &Path, body: &str) {
     program_at(
         sandbox,
@@ -41,6 +42,7 @@ fn no_install_fails() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_dead_hook_fails_with_its_cause() {
     let sandbox = installed();
@@ -134,6 +136,7 @@ fn settings_and_their_faults_are_reported() {
     assert_says(&printed, ".fencepost.json:2");
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_that_a_project_names_is_run() {
     let sandbox = Sandbox::new();
@@ -243,6 +246,7 @@ fn sessions_that_cannot_be_kept_fail() {
     assert_says(&run(&sandbox, "doctor", 1), "cannot write in");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_old_client_is_named_and_never_given_a_file_that_it_would_void() {
     for (version, install, doctor, words) in [

@@ -1,5 +1,6 @@
 //! The care that `install` and `uninstall` take of the user's files.
 
+#[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
 use serde_json::json;
@@ -30,7 +31,7 @@ fn every_event_gets_this_program_in_the_exec_form() {
         "Installed the hook for Claude Code",
     );
     let settings = json(user_file(&sandbox));
-    let entry = json!([{"hooks": [{"type": "command", "command": BINARY, "args": ["hook"]}]}]);
+    let entry = json!([{"hooks": [{"type": "command", "command": binary(), "args": ["hook"]}]}]);
     assert_eq!(settings["hooks"]["PostToolUse"], entry);
     assert!(
         settings["hooks"]
@@ -56,7 +57,7 @@ fn other_settings_and_hooks_keep_their_order() {
     }
     assert_eq!(
         json(&file)["hooks"]["PostToolUse"][1]["hooks"][0]["command"],
-        BINARY
+        binary()
     );
 }
 
@@ -121,16 +122,16 @@ fn uninstall_leaves_a_hook_that_shares_our_group() {
 fn a_second_install_writes_nothing() {
     let sandbox = Sandbox::new();
     run(&sandbox, "install", 0);
-    let inode = || fs::metadata(user_file(&sandbox)).unwrap().ino();
-    let first = inode();
+    let changed = || user_file(&sandbox).metadata().unwrap().modified().unwrap();
+    let first = changed();
     assert_says(&run(&sandbox, "install", 0), "already installed");
-    assert_eq!(inode(), first);
+    assert_eq!(changed(), first);
 }
 
 #[test]
 fn a_moved_program_is_updated_in_place_and_a_duplicate_dropped() {
     let sandbox = Sandbox::new();
-    let entry = |program| json!({"hooks": [{"type": "command", "command": program, "args": ["hook"], "timeout": 9}]});
+    let entry = |program: &str| json!({"hooks": [{"type": "command", "command": program, "args": ["hook"], "timeout": 9}]});
     let theirs = json!({"hooks": [{"type": "command", "command": "lint"}]});
     let groups = [
         entry("/old/fencepost"),
@@ -144,10 +145,11 @@ fn a_moved_program_is_updated_in_place_and_a_duplicate_dropped() {
     run(&sandbox, "install", 0);
     assert_eq!(
         json(file)["hooks"]["PostToolUse"],
-        json!([entry(BINARY), theirs])
+        json!([entry(&binary()), theirs])
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn the_file_is_replaced_in_one_step_through_its_link_with_its_mode() {
     let sandbox = Sandbox::new();
@@ -164,6 +166,7 @@ fn the_file_is_replaced_in_one_step_through_its_link_with_its_mode() {
     assert_eq!(fs::read_dir(target.parent().unwrap()).unwrap().count(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn uninstall_keeps_a_link_to_a_file_that_it_empties() {
     let sandbox = Sandbox::new();
@@ -248,6 +251,7 @@ fn the_home_is_no_project() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_teammate_without_the_program_is_told_at_session_start() {
     let sandbox = Sandbox::new();
@@ -274,6 +278,7 @@ fn a_teammate_without_the_program_is_told_at_session_start() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_on_the_path_is_preferred_to_its_target() {
     let sandbox = Sandbox::new();
@@ -287,6 +292,7 @@ fn a_link_on_the_path_is_preferred_to_its_target() {
     assert_says(&text(user_file(&sandbox)), link.to_str().unwrap());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_projects_link_cannot_aim_an_edit_outside_it() {
     for (link, target) in [
@@ -317,7 +323,7 @@ fn a_projects_link_cannot_aim_an_edit_outside_it() {
 #[test]
 fn a_program_under_another_name_is_found_again_after_it_moves() {
     let sandbox = Sandbox::new();
-    let [old, new] = ["fencepost-0.1", "fencepost-0.2"].map(|name| sandbox.home.join(name));
+    let [old, new] = ["fencepost-0.1", "fencepost-0.2"].map(|name| sandbox.home.join(exe(name)));
     program_at(&sandbox, &old, BINARY.as_ref());
     run_program(&sandbox, &old, "install", 0);
     fs::rename(old, &new).unwrap();
@@ -333,6 +339,7 @@ fn uninstall_names_a_local_file_that_still_has_the_hook() {
     assert_says(&run(&sandbox, "uninstall", 0), "settings.local.json");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_hard_link_stays_one_file() {
     let sandbox = Sandbox::new();
@@ -348,7 +355,7 @@ fn a_hard_link_stays_one_file() {
 #[test]
 fn a_program_in_a_runners_cache_is_copied_out_of_it() {
     let sandbox = Sandbox::new();
-    let cached = sandbox.home.join(".npm/_npx/1f/fencepost");
+    let cached = sandbox.home.join(exe(".npm/_npx/1f/fencepost"));
     program_at(&sandbox, &cached, BINARY.as_ref());
     run_program(&sandbox, &cached, "install --dry-run", 0);
     assert!(!sandbox.home.join(".local").exists());
@@ -356,6 +363,6 @@ fn a_program_in_a_runners_cache_is_copied_out_of_it() {
     fs::remove_file(cached).unwrap();
     assert_says(
         &run(&sandbox, "doctor", 0),
-        ".local/share/fencepost/bin/fencepost flags",
+        &(exe(".local/share/fencepost/bin/fencepost") + " flags"),
     );
 }

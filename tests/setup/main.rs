@@ -1,6 +1,5 @@
 //! `install`, `uninstall` and `doctor`, and the plugin's manifests.
 
-#![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
 #[path = "../common/mod.rs"]
@@ -47,6 +46,8 @@ fn run_program(sandbox: &Sandbox, program: &Path, arguments: &str, code: i32) ->
     let path = [
         Path::new(BINARY).with_file_name(""),
         sandbox.home.join("bin"),
+        #[cfg(windows)]
+        Path::new(&std::env::var("SystemRoot").unwrap()).join(r"System32\WindowsPowerShell\v1.0"),
     ];
     let mut process = sandbox.process(program);
     process
@@ -62,6 +63,10 @@ fn run_program(sandbox: &Sandbox, program: &Path, arguments: &str, code: i32) ->
 /// child, and would then be too busy to run.
 fn program_at(sandbox: &Sandbox, path: &Path, source: &Path) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
+    if cfg!(windows) {
+        fs::copy(source, path).unwrap();
+        return;
+    }
     assert!(
         sandbox
             .process("install")
@@ -72,7 +77,23 @@ fn program_at(sandbox: &Sandbox, path: &Path, source: &Path) {
     );
 }
 
+/// A program's name on this platform.
+fn exe(name: &str) -> String {
+    format!("{name}{}", std::env::consts::EXE_SUFFIX)
+}
+
+/// A cross-build's `BINARY` is spelled as the building system has it.
+fn binary() -> String {
+    std::path::absolute(BINARY).unwrap().display().to_string()
+}
+
+/// A path may have either separator, and JSON's escapes.
+fn slashed(text: &str) -> String {
+    text.replace(r"\\", "/").replace('\\', "/")
+}
+
 #[track_caller]
 fn assert_says(printed: &str, words: &str) {
-    assert!(printed.contains(words), "no `{words}` in:\n{printed}");
+    let is_said = slashed(printed).contains(&slashed(words));
+    assert!(is_said, "no `{words}` in:\n{printed}");
 }

@@ -4,9 +4,12 @@ use serde_json::json;
 
 use super::*;
 
-const DESKTOP: &str = match cfg!(target_os = "macos") {
-    true => "Library/Application Support/Claude/claude_desktop_config.json",
-    false => ".config/Claude/claude_desktop_config.json",
+const DESKTOP: &str = if cfg!(target_os = "macos") {
+    "Library/Application Support/Claude/claude_desktop_config.json"
+} else if cfg!(windows) {
+    "AppData/Roaming/Claude/claude_desktop_config.json"
+} else {
+    ".config/Claude/claude_desktop_config.json"
 };
 const LIST: &str = r#"{
   "mcpServers": {
@@ -59,7 +62,7 @@ fn each_stdio_server_is_wrapped_once() {
     let wrapped = json(&file);
     assert_eq!(
         wrapped["mcpServers"]["a"],
-        json!({"command": BINARY, "args": ["mcp", "--name", "a", "--", "one", "--", "x"]})
+        json!({"command": binary(), "args": ["mcp", "--name", "a", "--", "one", "--", "x"]})
     );
     assert_eq!(
         wrapped["projects"]["/p"]["mcpServers"]["b"]["args"][4],
@@ -112,7 +115,8 @@ fn uninstall_gives_back_the_same_bytes() {
                 "{}",
                 text(&file)
             );
-            assert_eq!(text(&file).contains(BINARY), !flags.ends_with("--project"));
+            let has_path = slashed(&text(&file)).contains(&slashed(&binary()));
+            assert_eq!(has_path, !flags.ends_with("--project"));
             run(&sandbox, &format!("uninstall --agent {flags}"), 0);
             assert_eq!(text(&file), original, "{flags}");
         }
@@ -152,7 +156,10 @@ fn doctor_names_what_is_not_covered_and_fails_on_a_proxy_that_is_gone() {
     assert_eq!(printed.matches("not covered").count(), 1);
     assert_says(&printed, "note  the MCP server far in");
 
-    sandbox.write(&file, text(&file).replace(BINARY, "/gone/fencepost"));
+    sandbox.write(
+        &file,
+        slashed(&text(&file)).replace(&slashed(&binary()), "/gone/fencepost"),
+    );
     assert_says(&run(&sandbox, "doctor", 1), "/gone/fencepost is gone");
     assert_says(
         &run(&sandbox, "install --agent cursor", 0),
@@ -175,6 +182,7 @@ fn a_client_without_hooks_needs_the_proxy() {
     assert_says(&run(&sandbox, "doctor", 0), "is behind the proxy");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_broken_list_or_one_that_a_link_leads_to_is_left_alone() {
     let sandbox = Sandbox::new();

@@ -29,12 +29,7 @@ pub fn call(payload: Json<'_>) -> ToolCall<'_> {
             name: input.get("name").str(),
         },
         "read_many_files" | "grep_search" | "glob" | "list_directory" => Action::Search,
-        "run_shell_command" if cfg!(windows) => Action::PowerShell {
-            command: input.get("command").str(),
-        },
-        "run_shell_command" => Action::Shell {
-            command: input.get("command").str(),
-        },
+        "run_shell_command" => Action::system_shell(input.get("command").str()),
         "web_fetch" => fetch(input),
         "google_web_search" => Action::WebSearch,
         "invoke_agent" => Action::Subagent { id: None },
@@ -92,7 +87,7 @@ pub fn output<'a>(call: &ToolCall<'a>, response: Json<'a>) -> Output<'a> {
                 ..Output::default()
             };
         }
-        Action::Shell { .. } => (shell_output(unwrapped(text)), 0),
+        Action::Shell { .. } | Action::PowerShell { .. } => (shell_output(unwrapped(text)), 0),
         Action::WebSearch => (
             search_results(text, call.input.get("query").str()).unwrap_or(text),
             0,

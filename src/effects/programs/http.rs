@@ -109,8 +109,8 @@ impl Machine<'_> {
         let mut output = String::new();
         for (index, url) in urls.iter().enumerate() {
             request.url = self.url(url);
-            let response = match url.strip_prefix("file://") {
-                Some(path) => self.read(path),
+            let response = match crate::effects::paths::of_file_url(url) {
+                Some(path) => self.read(&path),
                 None => self.request(&request),
             };
             let own_name = url

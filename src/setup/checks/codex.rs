@@ -72,7 +72,7 @@ fn is_approved(config: &Value, file: &Path, entry: &Handler) -> bool {
     let (group, index) = entry.position;
     let real_directory = file
         .parent()
-        .and_then(|directory| directory.canonicalize().ok());
+        .and_then(|directory| crate::files::canonical(directory).ok());
     let spellings = [
         Some(file.to_owned()),
         real_directory.map(|real| real.join(CODEX.file)),

@@ -83,7 +83,7 @@ impl Ledger {
     pub(super) fn project(&self) -> std::borrow::Cow<'_, str> {
         let root = self.project_root.get_or_init(|| {
             let named = &self.context.project;
-            let real = named.canonicalize().unwrap_or_else(|_| named.clone());
+            let real = crate::files::canonical(named).unwrap_or_else(|_| named.clone());
             let is_root = |path: &&Path| path.is_absolute() && path.join(".git").exists();
             real.ancestors().find(is_root).unwrap_or(&real).to_owned()
         });
