@@ -89,7 +89,8 @@ def test_blocking_withholds_and_halts_for_good(sandbox, tool):
     assert not (sandbox.project / "next").exists()
 
     later = claude.run(sandbox, bash("touch later"), arguments=["--continue"])
-    assert "fencepost withheld" in later.sent
+    # Of a search, only the one result is withheld.
+    assert ("withheld by fencepost" if tool == "WebSearch" else "fencepost withheld") in later.sent
     assert CANARY not in run.sent + later.sent
     assert (sandbox.project / "later").exists()
     sandbox.fencepost("log", "--session", run.events[-1]["session_id"], status=1)

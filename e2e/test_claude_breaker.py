@@ -25,8 +25,8 @@ def notes(sandbox):
 
 def until_halted(sandbox):
     """A command that ends once the breaker has tripped, so that no test depends on timing."""
-    sessions = sandbox.home / ".local/state/fencepost/sessions"
-    wait = f"until grep -qrs INJECTION '{sessions}'; do sleep 0.1; done"
+    transcripts = sandbox.home / ".claude/projects"
+    wait = f"until grep -qrs 'agent is halted' '{transcripts}'; do sleep 0.1; done"
     return f"sh {sandbox.write('wait.sh', wait)}"
 
 
