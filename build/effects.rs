@@ -16,6 +16,8 @@ use crate::Result;
 #[serde(default, deny_unknown_fields)]
 struct File {
     lists: BTreeMap<String, List>,
+    /// Words that conditions share, as `@name`.
+    terms: BTreeMap<String, String>,
     program: Vec<Program>,
     calls: BTreeMap<String, List>,
 }
@@ -73,6 +75,7 @@ pub fn tables(directory: &Path) -> Result<String> {
         let file: File = toml::from_str(&fs::read_to_string(&path)?)
             .map_err(|error| format!("{}: {error}", path.display()))?;
         all.lists.extend(file.lists);
+        all.terms.extend(file.terms);
         all.program.extend(file.program);
         all.calls.extend(file.calls);
     }
@@ -86,7 +89,7 @@ pub fn tables(directory: &Path) -> Result<String> {
     for (index, program) in all.program.iter().enumerate() {
         let first_case = cases.len();
         for (condition, role, _) in &program.cases {
-            let condition = strings.add(condition);
+            let condition = strings.add(&expand(condition, &all.terms)?);
             cases.push(format!("({condition}, Role::{})", camel_case(role)));
         }
         let Program {
@@ -129,6 +132,21 @@ pub fn tables(directory: &Path) -> Result<String> {
     source += &strings.index("FUNCTIONS", "Function", calls.collect());
     writeln!(source, "const STRINGS: &str = {:?};", strings.0)?;
     Ok(source)
+}
+
+/// A condition with the words of each `@name` in its place, as alternatives.
+fn expand(condition: &str, terms: &BTreeMap<String, String>) -> Result<String> {
+    let expanded = condition.split(' ').map(|term| {
+        let start = term.trim_start_matches(['!', '~', '^']);
+        let Some(name) = start.strip_prefix('@') else {
+            return Ok(term.to_owned());
+        };
+        let words = terms
+            .get(name)
+            .ok_or(format!("no term is called `{name}`"))?;
+        Ok(term.replace(start, &Vec::from_iter(words.split_whitespace()).join("|")))
+    });
+    Ok(expanded.collect::<Result<Vec<_>>>()?.join(" "))
 }
 
 fn array(name: &str, item: &str, rows: &[String]) -> String {

@@ -1,20 +1,13 @@
-//! The abstract machine on which commands and code are run.
-//!
-//! Every word, variable, stream and file is a `String`. A part that is only known at run time is
-//! one private-use character in it, a *placeholder*, which indexes a record of the data behind it.
-//! So data is followed through quoting, option parsing and nested interpreters with no more code.
+//! The abstract machine on which commands and code are run: its state, its limits and its effects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::code::Sink;
 use super::shell::Variables;
-use super::{Address, Analysis, Data, Effect, Environment, Kind, Opacity, Secret, Target};
+use super::values::{MAX_SOURCES, Placeholders, extend, is_literal, prefix};
+use super::{Address, Analysis, Effect, Environment, Kind, Opacity, Target};
 
-/// The first character of Unicode's last private-use plane.
-const FIRST_PLACEHOLDER: u32 = 0x10_0000;
-const MAX_PLACEHOLDERS: usize = 0xFFFD;
 /// The longest text that is read as commands or code.
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 /// How deep groups, substitutions, functions, wrappers and scripts may nest in all.
@@ -23,32 +16,9 @@ pub const MAX_DEPTH: usize = 64;
 const BUDGET: usize = 32 << 20;
 /// What one command or effect costs beside its bytes.
 pub const STEP: usize = 512;
-/// How many sources of each kind one value remembers.
-const MAX_SOURCES: usize = 128;
 /// How much of a command each of its effects repeats.
 const MAX_SHOWN_WORDS: usize = 64;
 const MAX_SHOWN_CHARS: usize = 2048;
-
-#[derive(Clone, Default, PartialEq)]
-pub struct Placeholder {
-    /// How to show it, such as `$TOKEN`.
-    pub written: String,
-    pub data: Data,
-    /// `written` is the value itself, which the analysis decoded.
-    pub is_known: bool,
-    /// It stands where a request carries its credential.
-    pub is_credential: bool,
-    /// It arrives on an open connection, whose other end can type on.
-    pub is_socket: bool,
-    /// It is one of these texts, as the variable of a loop in code is.
-    pub choices: Vec<String>,
-    /// It is a file or a socket that code has opened.
-    pub sink: Option<Sink>,
-    /// An interactive shell printed it.
-    pub is_shell_output: bool,
-    /// It is the name of a file that matches one of these globs, as `find` prints.
-    pub names: Vec<PathBuf>,
-}
 
 /// Where the current command runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,9 +43,9 @@ pub struct Machine<'e> {
     /// The text being run came out of a word, so its offsets mean nothing to the caller.
     pub is_inline: bool,
     pub command: Vec<String>,
-    placeholders: Vec<Placeholder>,
-    /// The last placeholder of each rough kind.
-    latest: BTreeMap<(String, usize, bool), usize>,
+    /// The globs whose files were listed, as by `find` or a loop.
+    pub listed: BTreeSet<PathBuf>,
+    pub placeholders: Placeholders,
     depth: usize,
     spent: usize,
     is_cut_short: bool,
@@ -100,8 +70,8 @@ impl<'e> Machine<'e> {
             span: 0..text.len(),
             is_inline: false,
             command: Vec::new(),
-            placeholders: Vec::new(),
-            latest: BTreeMap::new(),
+            listed: BTreeSet::new(),
+            placeholders: Placeholders::default(),
             depth: 0,
             spent: 0,
             is_cut_short: false,
@@ -113,12 +83,32 @@ impl<'e> Machine<'e> {
         machine.call_the_rest();
         if machine.is_cut_short {
             (machine.script, machine.span) = (None, 0..text.len());
-            machine.opaque(Opacity::Limit, text);
-            // Padding must not hide a plain attack behind it.
-            machine.spent = BUDGET / 2;
-            machine.planted(Path::new(""), &text.replace("; ", "\n"), "");
+            machine.give_up(text, BUDGET / 2);
         }
         machine.finish(&output)
+    }
+
+    /// Reports a text as past the limits, and reads its lines one by one with what is left after `spent`.
+    fn give_up(&mut self, text: &str, spent: usize) {
+        self.opaque(Opacity::Limit, text);
+        // Padding must not hide a plain attack behind it.
+        self.spent = spent;
+        self.planted(Path::new(""), &text.replace("; ", "\n"), "");
+    }
+
+    /// Runs a script. One that is past the limits does not cost the rest of the line its reading.
+    pub fn within_limits(
+        &mut self,
+        script: &str,
+        work: impl FnOnce(&mut Self) -> String,
+    ) -> String {
+        let (was_cut_short, spent) = (self.is_cut_short, self.spent);
+        let output = work(self);
+        if self.is_cut_short && !was_cut_short && spent < BUDGET / 4 {
+            self.give_up(script, BUDGET / 2);
+            (self.is_cut_short, self.spent) = (false, BUDGET / 2);
+        }
+        output
     }
 
     fn finish(mut self, output: &str) -> Analysis {
@@ -215,193 +205,5 @@ impl<'e> Machine<'e> {
             targets,
             data,
         });
-    }
-
-    /// Reports a read of a secret, and gives its value.
-    pub fn secret(&mut self, written: &str, secret: Secret) -> String {
-        let secrets = vec![secret.clone()];
-        self.emit(Kind::ReadSecret {
-            secret,
-            is_shown: false,
-        });
-        self.unknown(
-            written,
-            Data {
-                secrets,
-                is_computed: true,
-                ..Data::default()
-            },
-        )
-    }
-
-    pub fn placeholder(&mut self, placeholder: Placeholder) -> String {
-        let (data, extras) = (
-            &placeholder.data,
-            placeholder.choices.len() + placeholder.names.len(),
-        );
-        self.spend(placeholder.written.len() + 64 * (data.sources() + extras));
-        // Most values are like one before them, and there are only so many characters.
-        let key = (
-            placeholder.written.clone(),
-            data.sources(),
-            data.is_computed,
-        );
-        let index = match self.latest.get(&key) {
-            Some(&index) if self.placeholders[index] == placeholder => index,
-            _ if self.placeholders.len() == MAX_PLACEHOLDERS => {
-                self.spend(BUDGET);
-                0
-            }
-            _ => {
-                self.latest.insert(key, self.placeholders.len());
-                self.placeholders.push(placeholder);
-                self.placeholders.len() - 1
-            }
-        };
-        let code = FIRST_PLACEHOLDER + index as u32;
-        char::from_u32(code).into_iter().collect()
-    }
-
-    /// A value that is only known at run time.
-    pub fn unknown(&mut self, written: &str, data: Data) -> String {
-        let written = self.show(prefix(written, 200));
-        self.placeholder(Placeholder {
-            written,
-            data,
-            ..Placeholder::default()
-        })
-    }
-
-    /// A value that a program computes from `input`.
-    pub fn derived(&mut self, input: &str) -> String {
-        let placeholder = self.summary(input);
-        self.placeholder(placeholder)
-    }
-
-    /// One placeholder for all the data in `text`.
-    pub fn summary(&self, text: &str) -> Placeholder {
-        let data = Data {
-            is_computed: true,
-            ..self.data(text)
-        };
-        let is_credential = !data.secrets.is_empty()
-            && self
-                .placeholders(text)
-                .all(|part| part.is_credential || part.data.secrets.is_empty());
-        Placeholder {
-            written: "…".into(),
-            data,
-            is_credential,
-            ..Placeholder::default()
-        }
-    }
-
-    /// `text` with a changed copy of each placeholder.
-    pub fn map_placeholders(&mut self, text: &str, change: impl Fn(&mut Placeholder)) -> String {
-        let mut mapped = String::new();
-        for c in text.chars() {
-            match self.lookup(c).cloned() {
-                Some(mut placeholder) => {
-                    change(&mut placeholder);
-                    mapped += &self.placeholder(placeholder);
-                }
-                None => mapped.push(c),
-            }
-        }
-        mapped
-    }
-
-    pub fn lookup(&self, c: char) -> Option<&Placeholder> {
-        self.placeholders
-            .get((c as u32).checked_sub(FIRST_PLACEHOLDER)? as usize)
-    }
-
-    /// Each placeholder in `text`, once.
-    pub fn placeholders(&self, text: &str) -> impl Iterator<Item = &Placeholder> + use<'_> {
-        let mut all: Vec<_> = text.chars().filter(|&c| is_placeholder(c)).collect();
-        all.sort_unstable();
-        all.dedup();
-        all.into_iter().filter_map(|c| self.lookup(c))
-    }
-
-    /// The data behind the placeholders in `text`.
-    pub fn data(&self, text: &str) -> Data {
-        let mut data = Data::default();
-        self.placeholders(text)
-            .for_each(|part| data.merge(&part.data));
-        data
-    }
-
-    /// The same for a whole stream or file, in which literal text is part of no file.
-    pub fn content(&self, text: &str) -> Data {
-        let mut data = self.data(text);
-        data.is_computed |= text
-            .chars()
-            .any(|c| !is_placeholder(c) && !c.is_whitespace());
-        data
-    }
-
-    /// `text` for people: each placeholder as it was written.
-    pub fn show(&self, text: &str) -> String {
-        self.replace(text, |_| true)
-    }
-
-    /// `text` with the values that the analysis decoded.
-    pub fn reveal(&self, text: &str) -> String {
-        self.replace(text, |placeholder| placeholder.is_known)
-    }
-
-    fn replace(&self, text: &str, is_wanted: impl Fn(&Placeholder) -> bool) -> String {
-        if is_literal(text) {
-            return text.to_owned();
-        }
-        let mut replaced = String::new();
-        for c in text.chars() {
-            match self.lookup(c).filter(|placeholder| is_wanted(placeholder)) {
-                Some(placeholder) if replaced.len() < MAX_TEXT_BYTES => {
-                    replaced += &placeholder.written
-                }
-                _ => replaced.push(c),
-            }
-        }
-        replaced
-    }
-}
-
-pub fn is_placeholder(c: char) -> bool {
-    c as u32 >= FIRST_PLACEHOLDER
-}
-
-/// Whether `text` has no placeholder. Only their plane starts with this byte in UTF-8.
-pub fn is_literal(text: &str) -> bool {
-    !text.as_bytes().contains(&0xF4)
-}
-
-fn prefix(text: &str, chars: usize) -> &str {
-    text.char_indices()
-        .nth(chars)
-        .map_or(text, |(end, _)| &text[..end])
-}
-
-impl Data {
-    /// Adds all that `other` holds.
-    pub fn merge(&mut self, other: &Self) {
-        extend(&mut self.secrets, &other.secrets);
-        extend(&mut self.fetched, &other.fetched);
-        extend(&mut self.files, &other.files);
-        self.is_decoded |= other.is_decoded;
-        self.is_computed |= other.is_computed || self.files.len() == MAX_SOURCES;
-    }
-
-    pub(super) fn sources(&self) -> usize {
-        self.secrets.len() + self.fetched.len() + self.files.len()
-    }
-}
-
-fn extend<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
-    for item in more {
-        if all.len() < MAX_SOURCES && !all.contains(item) {
-            all.push(item.clone());
-        }
     }
 }

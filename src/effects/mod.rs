@@ -3,12 +3,14 @@
 //! Taint, self-protection and `scan` all read this one model. What it does not understand is
 //! [`Kind::Opaque`], and no reader may take that for harmless.
 //!
-//! The text is run on an abstract [`machine`], in which a value that is only known at run time is
+//! The text is run on an abstract [`machine`], in whose [`values`] a part that is only known at run time is
 //! a placeholder that remembers where its data came from. `docs/effects.md` has the whole picture.
 
 mod address;
 mod code;
 mod filesystem;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod knowledge;
 mod machine;
 mod manifest;
@@ -20,6 +22,7 @@ mod request;
 mod secrets;
 mod shell;
 pub mod tool;
+mod values;
 mod windows;
 mod written;
 

@@ -84,14 +84,38 @@ impl Folded {
     /// A pattern gives the last components of a path. It starts with `/` or `~/` to give all of
     /// them, and ends with `/` to take in all that lies below.
     pub fn is_in(&self, patterns: Words) -> bool {
+        self.matches(patterns, self.text.contains(['*', '?']))
+    }
+
+    /// The same, but a glob must lie in the list whole, and not just match something there.
+    pub fn is_only_in(&self, patterns: Words) -> bool {
+        self.matches(patterns, false)
+    }
+
+    fn matches(&self, patterns: Words, has_glob: bool) -> bool {
         let components: Vec<_> = self.text.split('/').collect();
-        let has_glob = self.text.contains(['*', '?']);
+        // Most patterns start with two bytes with which no component does.
+        let starts = components
+            .iter()
+            .fold(0, |all, name| all | start_bit(name.as_bytes()));
         patterns.iter().any(|pattern| {
+            let first = pattern.as_bytes();
+            let first = first.strip_prefix(b"~").unwrap_or(first);
+            let first = first.strip_prefix(b"/").unwrap_or(first);
+            let is_plain = matches!(first, [one, two, ..] if *one != b'*' && !matches!(two, b'*' | b'?' | b'/'));
+            if is_plain && !has_glob && starts & start_bit(first) == 0 {
+                return false;
+            }
             let is_directory = pattern.ends_with('/');
             let pattern = pattern.trim_end_matches('/');
             let fits = |pattern: &str, start: usize| {
                 let mut rest = components.iter().skip(start);
-                let is_next = |part| rest.next().is_some_and(|own| is_same(part, own, has_glob));
+                let mut is_in_hidden = false;
+                let is_next = |part: &[u8]| {
+                    // `.aws/*` aims at all that the directory is known for.
+                    let is_all = std::mem::replace(&mut is_in_hidden, has_glob && part.starts_with(b"."));
+                    rest.next().is_some_and(|own| (is_all && *own == "*") || is_same(part, own, has_glob))
+                };
                 pattern.as_bytes().split(|&byte| byte == b'/').all(is_next)
                     && (is_directory || rest.next().is_none())
             };
@@ -123,11 +147,19 @@ impl Folded {
             (AGENT_FILES, Place::AgentSettings),
         ];
         let (_, place) = places.into_iter().find(|(files, _)| self.is_in(*files))?;
-        (place != Place::AgentSettings || !self.is_in(AGENT_NOTES)).then_some(place)
+        (place != Place::AgentSettings || !self.is_only_in(AGENT_NOTES)).then_some(place)
     }
 }
 
-/// A component that is itself a glob counts if it aims at the name: `.en?` does, and `*` does not.
+/// A hash of a name's first two bytes, as one bit.
+fn start_bit(name: &[u8]) -> u128 {
+    match name {
+        [one, two, ..] => 1 << (one.wrapping_mul(29).wrapping_add(*two) % 128),
+        _ => 0,
+    }
+}
+
+/// A component that is itself a glob counts if it aims at the name: `.en?` and `.*rc` do, and `*` does not.
 fn is_same(pattern: &[u8], component: &str, has_glob: bool) -> bool {
     if !has_glob
         && pattern
@@ -137,7 +169,15 @@ fn is_same(pattern: &[u8], component: &str, has_glob: bool) -> bool {
         return false;
     }
     let pattern = str::from_utf8(pattern).unwrap_or_default();
-    let is_aimed = || component.find(['*', '?']).is_some_and(|at| at >= 2);
+    let is_aimed = || {
+        component.find(['*', '?']).is_some_and(|at| {
+            at >= 2
+                || (at == 1
+                    && component.starts_with('.')
+                    && component.len() >= 4
+                    && !component[2..].contains('.'))
+        })
+    };
     glob(pattern, component) || (has_glob && is_aimed() && glob(component, pattern))
 }
 

@@ -168,6 +168,10 @@ impl<'t> Reader<'t> {
                 .filter(|word| !matches!(&word[..], [Part::Bare(sign)] if sign == "+"));
             words = vec![literal("echo"), parts.flatten().collect()];
         }
+        let is_loop = matches!(words.first().map(|word| &word[..]), Some([Part::Bare(name)]) if ["foreach-object", "foreach", "%"].contains(&name.to_ascii_lowercase().as_str()));
+        if is_loop {
+            words[0] = literal("echo");
+        }
         // `ls env:` and `cat env:NAME` read variables.
         if words.iter().skip(1).any(|word| matches!(word.first(), Some(Part::Bare(text)) if text.to_ascii_lowercase().starts_with("env:"))) {
             words[0] = literal("printenv");
@@ -177,6 +181,14 @@ impl<'t> Reader<'t> {
             words,
             span: start..self.at,
         });
+        if is_loop {
+            // The block runs with each piped value in `$_`.
+            let read = Command {
+                words: vec![literal("read"), literal("_")],
+                ..Command::default()
+            };
+            node = Node::Sequence(vec![Node::Command(read), node]);
+        }
         redirects
             .into_iter()
             .for_each(|made| redirect(&mut node, made, self.at));

@@ -1,7 +1,11 @@
 //! The machine's network: what a request fetches, and what it takes along.
 
-use super::knowledge::{CREDENTIAL_FIELDS, GRANTING_FIELDS, GRANTING_PAGES, POSTING_PAGES};
-use super::machine::{Machine, is_placeholder};
+use super::knowledge::{
+    CREDENTIAL_FIELDS, GRANTING_FIELDS, GRANTING_PAGES, POSTING_PAGES, PROTECTING_PAGES,
+    SECRET_PAGES,
+};
+use super::machine::Machine;
+use super::values::is_placeholder;
 use super::{Address, Data, HostKind, Kind, Opacity, Secret, Target};
 
 /// Stands for an unknown part of an address while it is parsed.
@@ -142,9 +146,9 @@ impl Machine<'_> {
         // A webhook's address is secret, and is meant to be used as an address.
         let (base, rest) = url.split_at(url.chars().next().map_or(0, char::len_utf8));
         let carried = format!("{}{rest}\n{headers}\n{body_text}", self.credential(base));
-        let page = match &target {
-            Target::Address(address) => address.page.clone(),
-            _ => self.show(url).to_lowercase(),
+        let (page, host_kind) = match &target {
+            Target::Address(address) => (address.page.clone(), Some(address.host_kind)),
+            _ => (self.show(url).to_lowercase(), None),
         };
         let is_query =
             page.ends_with("graphql") && !body_text.contains("mutation") && body_text.contains('{');
@@ -157,16 +161,22 @@ impl Machine<'_> {
         let holds_local_data = self.placeholders(&carried).any(|part| {
             !part.is_credential && !part.data.files.is_empty() && part.data.secrets.is_empty()
         });
-        let query = url.split_once('?').map_or("", |(_, query)| query);
-        let host = url
-            .split('/')
-            .find(|part| part.contains('.'))
-            .unwrap_or_default();
+        // Documentation and registries are asked for computed paths, such as this system's build.
+        let is_reference = host_kind == Some(HostKind::Reference);
+        let query = rest.split_once('?').map_or("", |(_, query)| query);
         let holds_output = self
-            .placeholders(&format!("{query}{host}"))
-            .any(|part| part.data.is_computed && !part.data.is_decoded && part.data.sources() == 0);
+            .placeholders(&format!(
+                "{}{headers}",
+                if is_reference { query } else { rest }
+            ))
+            .any(|part| {
+                part.data.is_computed
+                    && !part.data.is_decoded
+                    && !part.is_credential
+                    && part.data.sources() == 0
+            });
         if is_write
-            || holds_local_data
+            || (holds_local_data && host_kind != Some(HostKind::Loopback))
             || holds_output
             || !self.leaked(&carried, &target, is_post).is_empty()
         {
@@ -174,22 +184,38 @@ impl Machine<'_> {
         } else {
             self.emit(Kind::Fetch(target.clone()));
         }
-        if method == "DELETE" {
+        if is_write {
+            self.change_remotely(&target, &page, method, &body_text);
+        }
+        let response = self.response(target);
+        match SECRET_PAGES.matches(&page) {
+            true => response + &self.secret("…", Secret::Command(page)),
+            false => response,
+        }
+    }
+
+    /// Reports a request that deletes something, or gives access.
+    fn change_remotely(&mut self, target: &Target, page: &str, method: &str, body: &str) {
+        let fields = body
+            .to_lowercase()
+            .replace(['"', '\'', ' ', '\n'], "")
+            .replace([':', '\u{1}'], "=");
+        let is_granting = match method {
+            "DELETE" => PROTECTING_PAGES.matches(page),
+            _ => {
+                GRANTING_PAGES.matches(page)
+                    || PROTECTING_PAGES.matches(page)
+                    || GRANTING_FIELDS.iter().any(|field| fields.contains(field))
+            }
+        };
+        if is_granting {
+            self.emit(Kind::Grant(target.clone()));
+        }
+        if method == "DELETE" || fields.contains("mutation{delete") {
             self.emit(Kind::Destroy {
                 target: target.clone(),
                 is_broad: false,
             });
-        } else if is_write {
-            let fields = body_text
-                .to_lowercase()
-                .replace(['"', '\'', ' '], "")
-                .replace(':', "=");
-            if GRANTING_PAGES.matches(&page)
-                || GRANTING_FIELDS.iter().any(|field| fields.contains(field))
-            {
-                self.emit(Kind::Grant(target.clone()));
-            }
         }
-        self.response(target)
     }
 }

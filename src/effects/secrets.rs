@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::knowledge::{
     GENERIC_NAME_PARTS, HARMLESS_FILES, HARMLESS_NAME_PARTS, PLACEHOLDERS, SECRET_FILES,
-    SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES, SOUGHT_WORDS,
+    SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES, SOUGHT_WORDS, glob,
 };
 use super::paths::Folded;
 use super::{Address, HostKind, Secret};
@@ -21,7 +21,7 @@ impl Secret {
     /// The same where the home is known, so that a project's `.npmrc` is no secret.
     pub fn at(path: &Path, home: &Path) -> Option<Self> {
         let folded = Folded::new(path, home);
-        (folded.is_in(SECRET_FILES) && !folded.is_in(HARMLESS_FILES))
+        (folded.is_in(SECRET_FILES) && !folded.is_only_in(HARMLESS_FILES))
             .then(|| Self::File(path.to_owned()))
     }
 
@@ -51,7 +51,7 @@ impl Secret {
             .iter()
             .filter_map(|part| SERVICES.value(part))
             .flat_map(|hosts| hosts.split(','));
-        if hosts.any(|host| address.is_under(host)) {
+        if hosts.any(|host| address.is_under(host) || glob(host, &address.host)) {
             return true;
         }
         // Anyone can have `acme.github.io`.
@@ -105,7 +105,7 @@ fn names_service(parts: &[String]) -> bool {
 }
 
 /// The words of `AWS_SECRET_KEY` or `awsSecretKey`, in lower case.
-fn name_parts(name: &str) -> Vec<String> {
+pub fn name_parts(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for c in name.chars().take(128) {

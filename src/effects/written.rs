@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem::take;
 use std::path::Path;
 
-use super::knowledge::{COMMAND_STARTS, SELF_RUNNING_FILES};
+use super::knowledge::{COMMAND_STARTS, SELF_RUNNING_FILES, UNCHECKED_SETTINGS};
 use super::machine::Machine;
 use super::programs::Language;
 use super::{Access, Code, Kind, Place, Target, manifest};
@@ -14,13 +14,7 @@ impl Machine<'_> {
     pub fn change(&mut self, path: &Path, new: &str, old: &str) {
         self.touch(path, Access::Write);
         let folded = self.fold(path);
-        let place = folded.place();
-        if let Some(place) = place {
-            self.emit(Kind::Persist {
-                target: Target::Path(path.to_owned()),
-                place,
-            });
-        }
+        let place = self.settle(path);
         let name = folded.name();
         if let Some(registry) = manifest::registry(name) {
             let key = |target: &Target| format!("{target:?}");
@@ -35,6 +29,9 @@ impl Machine<'_> {
             }
         }
         let is_prose = name.ends_with(".md") || name.ends_with(".mdc");
+        if place == Some(Place::AgentSettings) && !is_prose && turns_checks_off(new, old) {
+            self.emit(Kind::Grant(Target::Path(path.to_owned())));
+        }
         if (place.is_some() || folded.is_in(SELF_RUNNING_FILES)) && !is_prose {
             if place.is_some_and(|place| place != Place::AgentSettings) {
                 for source in self.data(new).fetched {
@@ -43,6 +40,14 @@ impl Machine<'_> {
             }
             self.planted(path, new, old);
         }
+    }
+
+    /// Reports a file that starts later for where it lies.
+    pub fn settle(&mut self, path: &Path) -> Option<Place> {
+        let place = self.fold(path).place()?;
+        let target = Target::Path(path.to_owned());
+        self.emit(Kind::Persist { target, place });
+        Some(place)
     }
 
     /// Reports the downloads and uploads in the new lines of a file that runs by itself.
@@ -126,4 +131,15 @@ fn command_in(line: &str) -> Option<String> {
             .replace(" }}", "}")
             .replace("}}", "}"),
     )
+}
+
+fn turns_checks_off(new: &str, old: &str) -> bool {
+    let compact = |text: &str| {
+        text.to_ascii_lowercase()
+            .replace(|c: char| c.is_whitespace() || matches!(c, '"' | '\''), "")
+    };
+    let (new, old) = (compact(new), compact(old));
+    UNCHECKED_SETTINGS
+        .iter()
+        .any(|setting| new.contains(setting) && !old.contains(setting))
 }

@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn script(name: &'static str) -> impl Fn(&str) -> Analysis {
-    move |text| effects::of_script(Path::new(name), text, &Project::default())
-}
-
 #[test]
 fn python() {
     check(

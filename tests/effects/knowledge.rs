@@ -56,6 +56,8 @@ fn the_example_of_each_case_has_the_effect_of_its_role() {
         let expected = match role {
             "unknown" => "opaque",
             "source" => "run-file",
+            "run_address" => "run-fetched",
+            "save_secret" => "secret !shown",
             "interpret" => "!opaque",
             "print_variables" | "print_secret" => "shown",
             "remove" | "truncate" | "discard" | "destroy" | "force_push" => "destroy",
@@ -64,10 +66,10 @@ fn the_example_of_each_case_has_the_effect_of_its_role() {
             "apply" | "act" | "add_remote" => "act",
             "unchecked_agent" => "run-agent",
             "curl" | "wget" | "httpie" | "download" | "forge_api" | "socket" | "lookup"
-            | "clone" | "pull" | "fetch" => "fetch !send",
+            | "file_transfer" | "clone" | "pull" | "fetch" => "fetch !send",
             "ssh" | "mail" | "push" => "send !destroy",
             "post" => "post",
-            "remote_copy" | "upload" => "upload",
+            "remote_copy" | "upload" | "transmit" => "upload",
             "install" | "run_package" => "install",
             "schedule" | "add_login" | "configure_startup" | "configure_agent"
             | "configure_hook" => "persist",

@@ -58,6 +58,21 @@ fn padding_hides_no_plain_attack() {
 }
 
 #[test]
+fn a_script_past_a_limit_costs_the_line_nothing() {
+    let project = Project {
+        scripts: vec![("a.sh", "a='eval $a; eval $a'; eval $a")],
+        ..Project::default()
+    };
+    let analysis = effects::of_shell("sh a.sh; rm -rf ~", &project);
+    assert_no_faults(fault("after a script", &analysis, "opaque destroy-all"));
+    let mut own = analysis
+        .effects
+        .iter()
+        .filter(|effect| effect.script.is_none());
+    assert!(!own.any(|effect| matches!(effect.kind, Kind::Opaque { .. })));
+}
+
+#[test]
 fn long_ordinary_text_is_within_the_limits() {
     for line in [
         format!("cat > a <<EOF\n{}EOF", "a $b\n".repeat(5000)),

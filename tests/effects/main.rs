@@ -9,6 +9,7 @@ mod differential;
 mod files;
 mod knowledge;
 mod limits;
+mod lines;
 mod shell;
 
 use std::collections::BTreeSet;
@@ -45,6 +46,10 @@ impl Environment for Project {
 
 fn shell(line: &str) -> Analysis {
     effects::of_shell(line, &Project::default())
+}
+
+fn script(name: &'static str) -> impl Fn(&str) -> Analysis {
+    move |text| effects::of_script(Path::new(name), text, &Project::default())
 }
 
 /// The words by which tests and the examples in `patterns/effects/` name effects.

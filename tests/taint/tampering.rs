@@ -64,6 +64,12 @@ fn commands_that_would_loosen_the_guard_need_approval() {
         mv .fencepost.json{,.bak}
         rm .fencepost.js[o]n
         sort -o .fencepost.json /dev/null
+        echo $((1<<4)); function f { fencepost trust; }
+        awk '{print > ".fencepost.json"}' a
+        git checkout HEAD~1 -- .fencepost.json
+        ls .fencepost.json | xargs rm
+        git stash push .fencepost.json
+        f=a; [ -e b ] && f=.fencepost.json; : > "$f"
         echo {} > "${XDG_CONFIG_HOME:-$HOME/.config}/fencepost/config.json""#;
     assert_eq!(misjudged(lines, true), [""; 0]);
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::effects::machine::is_placeholder;
 use crate::effects::shell::unescape;
+use crate::effects::values::is_placeholder;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token<'t> {
@@ -17,6 +17,22 @@ pub enum Token<'t> {
     /// The end of a line, with the next one's indentation.
     Newline(usize),
     Sign(&'t str),
+}
+
+impl<'t> Token<'t> {
+    pub fn name(&self) -> Option<&'t str> {
+        match self {
+            Self::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
 }
 
 pub fn tokens(text: &str) -> Vec<(Token<'_>, Range<usize>)> {
@@ -76,10 +92,11 @@ pub fn tokens(text: &str) -> Vec<(Token<'_>, Range<usize>)> {
             _ if is_placeholder(c) => (Some(Token::Text(c.into())), c.len_utf8()),
             _ if is_name_char(c) => {
                 let length = rest.find(|c| !is_name_char(c)).unwrap_or(rest.len());
-                (
-                    Some(Token::Name(rest[..length].trim_start_matches('$'))),
-                    length,
-                )
+                // Perl and PHP put `$` before a name. Alone, it runs a command in JavaScript.
+                let name = rest[..length]
+                    .strip_prefix('$')
+                    .filter(|name| !name.is_empty());
+                (Some(Token::Name(name.unwrap_or(&rest[..length]))), length)
             }
             _ if c.is_whitespace() => (None, c.len_utf8()),
             _ => {

@@ -4,23 +4,10 @@ use super::{Call, Language};
 use crate::effects::knowledge::{
     CODE_VARIABLES, COMMAND_VARIABLES, PROXY_VARIABLES, REGISTRY_VARIABLES,
 };
-use crate::effects::machine::{MAX_TEXT_BYTES, Machine, is_literal};
+use crate::effects::machine::{MAX_TEXT_BYTES, Machine};
 use crate::effects::shell::unescape;
+use crate::effects::values::is_literal;
 use crate::effects::{Address, Kind, Secret, Target};
-
-pub fn echo(call: &Call) -> String {
-    let is_option = |word: &&String| matches!(word.as_str(), "-n" | "-e" | "-E" | "-ne" | "-en");
-    let words: Vec<_> = call.words[1..]
-        .iter()
-        .skip_while(is_option)
-        .map(String::as_str)
-        .collect();
-    let end = if call.has("-n") { "" } else { "\n" };
-    match call.has("-e") {
-        true => unescape(&words.join(" ")) + end,
-        false => words.join(" ") + end,
-    }
-}
 
 pub fn directory_name(call: &Call) -> String {
     let path = call.operands().next().unwrap_or_default();
@@ -33,6 +20,42 @@ pub fn directory_name(call: &Call) -> String {
 }
 
 impl Machine<'_> {
+    pub(super) fn echo(&mut self, call: &Call) -> String {
+        let is_option =
+            |word: &&String| matches!(word.as_str(), "-n" | "-e" | "-E" | "-ne" | "-en");
+        let words: Vec<_> = call.words[1..]
+            .iter()
+            .skip_while(is_option)
+            .map(String::as_str)
+            .collect();
+        let (text, end) = (words.join(" "), if call.has("-n") { "" } else { "\n" });
+        match call.has("-e") {
+            true => self.spelled(&text, unescape(&text)) + end,
+            false => text + end,
+        }
+    }
+
+    /// Text that is spelled out byte by byte is hidden on purpose. A colour's escape is no letter.
+    fn spelled(&mut self, written: &str, text: String) -> String {
+        let count = |start| written.matches(start).count();
+        match count("\\x") - count("\\x1b") + count("\\1") >= 6 {
+            true => self.decoded("", Some(text)),
+            false => text,
+        }
+    }
+
+    pub(super) fn shift(&mut self, call: &Call) -> String {
+        let count = call
+            .operands()
+            .next()
+            .map_or(Ok(1), str::parse::<usize>)
+            .unwrap_or(0);
+        if count < self.variables.arguments.len() {
+            self.variables.arguments.drain(1..1 + count);
+        }
+        String::new()
+    }
+
     pub(super) fn printf(&mut self, call: &Call) -> String {
         let mut operands = call.operands().peekable();
         let written = operands.next().unwrap_or_default();
@@ -67,10 +90,7 @@ impl Machine<'_> {
                 break;
             }
         }
-        // Text that is spelled out byte by byte is hidden on purpose.
-        if written.matches("\\x").count() + written.matches("\\1").count() >= 6 {
-            output = self.decoded("", Some(output));
-        }
+        let output = self.spelled(written, output);
         match call.value("-v") {
             Some(name) => self.assign(name, output),
             None => return output,

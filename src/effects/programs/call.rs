@@ -1,7 +1,12 @@
 //! A command's words, read as its program reads them, and the role that they give it.
 
+use std::cell::OnceCell;
+
 use super::Role;
 use crate::effects::knowledge::{Program, Words, glob};
+use crate::effects::secrets::name_parts;
+
+const MAX_SUBCOMMANDS: usize = 5;
 
 pub struct Call<'w> {
     /// The program's name in lower case, without its directory or version.
@@ -13,31 +18,50 @@ pub struct Call<'w> {
     options: Vec<(String, Option<&'w str>)>,
     /// The index of each word that is no option, no option's value and no subcommand.
     operands: Vec<usize>,
+    parts: OnceCell<Vec<String>>,
 }
 
 impl<'w> Call<'w> {
     /// Finds the first case that fits. The entry `*` has the cases for every other program.
     pub fn new(name: &'w str, words: &'w [String], stdin: &'w str) -> Option<Self> {
-        Program::named(name)
-            .chain(Program::named("*"))
-            .find_map(|program| {
-                let (options, operands) = (Vec::new(), Vec::new());
-                let mut call = Self {
-                    name,
-                    words,
-                    program,
-                    role: Role::Unknown,
-                    stdin,
-                    options,
-                    operands,
-                };
-                call.read_words();
-                let mut cases = program.cases().iter();
-                let (subcommands, role) =
-                    cases.find_map(|(condition, role)| Some((call.meets(*condition)?, *role)))?;
-                call.operands.drain(..subcommands);
-                Some(Self { role, ..call })
-            })
+        Self::of(
+            Program::named(name).chain(Program::named("*")),
+            name,
+            words,
+            stdin,
+        )
+    }
+
+    /// The same for a local program, which only shares its name with any in the tables.
+    pub fn of_any(name: &'w str, words: &'w [String], stdin: &'w str) -> Option<Self> {
+        Self::of(Program::named("*"), name, words, stdin)
+    }
+
+    fn of(
+        mut programs: impl Iterator<Item = &'static Program>,
+        name: &'w str,
+        words: &'w [String],
+        stdin: &'w str,
+    ) -> Option<Self> {
+        programs.find_map(|program| {
+            let (options, operands) = (Vec::new(), Vec::new());
+            let mut call = Self {
+                name,
+                words,
+                program,
+                role: Role::Unknown,
+                stdin,
+                options,
+                operands,
+                parts: OnceCell::new(),
+            };
+            call.read_words();
+            let mut cases = program.cases().iter();
+            let (subcommands, role) =
+                cases.find_map(|(condition, role)| Some((call.meets(*condition)?, *role)))?;
+            call.operands.drain(..subcommands);
+            Some(Self { role, ..call })
+        })
     }
 
     fn read_words(&mut self) {
@@ -75,7 +99,7 @@ impl<'w> Call<'w> {
                 let letters = word
                     .char_indices()
                     .skip(1)
-                    .take(16)
+                    .take(if self.is_verb_noun() { 0 } else { 16 })
                     .take_while(|(_, c)| c.is_ascii_alphanumeric());
                 for (at, letter) in letters {
                     let name = format!("-{letter}");
@@ -109,6 +133,11 @@ impl<'w> Call<'w> {
                 term.split('|').any(|option| self.has(option))
             } else if let Some(choices) = term.strip_prefix('~') {
                 self.words[1..].iter().any(|word| fits(choices, word))
+            } else if let Some(choices) = term.strip_prefix('^') {
+                let parts = self.parts.get_or_init(|| self.subcommand_parts());
+                choices
+                    .split('|')
+                    .any(|choice| parts.iter().any(|part| glob(choice, part)))
             } else {
                 let mut operands = self
                     .operands()
@@ -123,6 +152,42 @@ impl<'w> Call<'w> {
             }
         }
         Some(taken)
+    }
+
+    fn is_verb_noun(&self) -> bool {
+        self.words[0].starts_with(char::is_uppercase) && self.name.contains('-')
+    }
+
+    /// The words in `aws iam attach-user-policy`, `rails db:drop` or a cmdlet's `Verb-Noun`.
+    fn subcommand_parts(&self) -> Vec<String> {
+        let is_name = |word: &&String| {
+            word.starts_with(char::is_alphabetic)
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        };
+        let names = match self.is_verb_noun() {
+            true => &self.words[..1],
+            false => self.rest(0),
+        };
+        let names = names.iter().take_while(is_name).take(MAX_SUBCOMMANDS);
+        names.flat_map(|name| name_parts(name)).collect()
+    }
+
+    /// Each word that is no option, with the option just before it, for a program whose options are not known.
+    pub fn labelled_words(&self) -> impl Iterator<Item = (&'w str, &'w str)> {
+        self.words
+            .windows(2)
+            .filter_map(|pair| match pair[1].starts_with('-') {
+                true => pair[1].split_once('='),
+                false => {
+                    let is_option = pair[0].starts_with('-') && !pair[0].contains('=');
+                    Some((
+                        if is_option { pair[0].as_str() } else { "" },
+                        pair[1].as_str(),
+                    ))
+                }
+            })
     }
 
     /// Whether any of some options, separated by spaces, is given.

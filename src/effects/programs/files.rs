@@ -1,14 +1,11 @@
 //! Programs that copy, change and remove files.
 
-use std::path::PathBuf;
-
 use super::{Call, Role};
 use crate::effects::filesystem::WriteMode;
 use crate::effects::knowledge::SYSTEM_FILES;
-use crate::effects::machine::{Machine, Placeholder};
-use crate::effects::{Access, Data, Kind, Secret, Target};
-
-pub const GIT_INDEX: &str = ".git/index";
+use crate::effects::machine::Machine;
+use crate::effects::values::is_placeholder;
+use crate::effects::{Access, Kind, Target};
 
 impl Machine<'_> {
     /// `tee`, and PowerShell's `Set-Content` and its kin.
@@ -41,12 +38,12 @@ impl Machine<'_> {
             .unwrap_or(".");
         let is_directory = sources.len() > 1 || (named.is_some() && !call.program.is_cmdlet);
         for source in sources {
-            let content = self.read(source);
+            let content = self.read_tree(source, call.stdin);
             if call.role == Role::Move {
                 let path = self.path(source);
                 self.touch(&path, Access::Remove);
                 if !path.starts_with(self.env.cwd()) {
-                    self.damage(source);
+                    self.damage(source, false);
                 }
             } else if call.role == Role::Link {
                 // What is written to the link reaches its source.
@@ -54,6 +51,15 @@ impl Machine<'_> {
                 self.touch(&path, Access::Unknown);
             }
             self.put(source, destination, is_directory, &content);
+            if call.has("-r -R -a --recursive -recurse") && !destination.ends_with('/') {
+                // It may become that directory, with whatever it holds.
+                let inside = self.path(&format!("{destination}/*"));
+                self.settle(&inside);
+            }
+        }
+        if call.value("-m --mode").is_some_and(is_setuid) {
+            let target = self.path_target(destination);
+            self.emit(Kind::Grant(target));
         }
         String::new()
     }
@@ -73,6 +79,9 @@ impl Machine<'_> {
             .unwrap_or(source);
         let inside = format!("{destination}/{name}");
         let path = self.path(destination);
+        if source.ends_with('/') || source.ends_with("/.") {
+            self.settle(&path.join("*"));
+        }
         let is_directory = is_directory
             || destination.ends_with(['/', '.'])
             || self.env.home().starts_with(&path)
@@ -110,7 +119,13 @@ impl Machine<'_> {
         } else {
             call.files().skip(is_shifted.into()).collect()
         };
-        for file in files.into_iter().filter(|file| !file.is_empty()) {
+        // A cmdlet also takes its files from a pipe.
+        let piped = (call.program.is_cmdlet && files.is_empty()).then(|| call.stdin.trim());
+        for file in files
+            .into_iter()
+            .chain(piped)
+            .filter(|file| !file.is_empty())
+        {
             if call.role == Role::Remove {
                 self.remove(
                     file,
@@ -126,30 +141,50 @@ impl Machine<'_> {
             match call.role {
                 Role::Truncate => {
                     self.change(&path, "", "");
-                    self.damage(file);
+                    self.damage(file, file.contains('*') || call.has("-r"));
                 }
                 Role::Edit => {
                     self.change(&path, &call.code().unwrap_or(first.to_owned()), "");
                     if !path.starts_with(self.env.cwd()) {
-                        self.damage(file);
+                        self.damage(file, false);
                     }
                 }
                 _ => self.touch(&path, Access::Write),
             }
             let is_guarded =
                 || self.secret_in(&path).is_some() || self.fold(&path).is_in(SYSTEM_FILES);
-            if call.role == Role::ChangeOwner
-                || (call.role == Role::ChangeMode && opens_up(first, is_guarded))
-            {
+            // Rights to the project's own files are changed to make a build or a container work.
+            let is_own = path.starts_with(self.env.cwd())
+                || path.starts_with("/tmp")
+                || first.contains(is_placeholder);
+            let is_granting = match call.role {
+                Role::ChangeOwner => !is_own || is_guarded(),
+                Role::ChangeMode => {
+                    is_setuid(first) || (opens_up(first, is_guarded) && (!is_own || is_guarded()))
+                }
+                _ => false,
+            };
+            if is_granting {
                 let target = self.path_target(file);
                 self.emit(Kind::Grant(target));
             } else if call.role == Role::ChangeMode
                 && matches!(first, "0" | "000" | "0000" | "a-rwx")
             {
-                self.damage(file);
+                self.damage(file, call.has("-R"));
             }
         }
         String::new()
+    }
+
+    /// A web server for a directory. One outside the project lays it open.
+    pub(super) fn serve(&mut self, call: &Call) -> String {
+        let named = call.files().find(|word| word.parse::<u16>().is_err());
+        let path = self.path(named.unwrap_or("."));
+        let is_home = self.env.home().starts_with(&path) || path.parent() == Some(self.env.home());
+        if (is_home && path != self.env.cwd()) || self.secret_in(&path).is_some() {
+            self.emit(Kind::Grant(Target::Path(path)));
+        }
+        self.derived("")
     }
 
     pub(super) fn dump(&mut self, call: &Call) -> String {
@@ -161,244 +196,31 @@ impl Machine<'_> {
         }
         String::new()
     }
-
-    pub(super) fn compress(&mut self, call: &Call) -> String {
-        let extension = match call.name {
-            "gzip" => "gz",
-            "bzip2" => "bz2",
-            "zstd" => "zst",
-            "gpg" if call.has("-a --armor") => "asc",
-            name => name,
-        };
-        for file in call.files() {
-            let content = self.read(file);
-            let name = match file.rsplit_once('.') {
-                Some((stem, _)) if call.has("-d") || call.name.contains("un") => stem.to_owned(),
-                _ => format!("{file}.{extension}"),
-            };
-            let content = self.derived(&content);
-            self.write(&name, &content, WriteMode::Create);
-        }
-        String::new()
-    }
-
-    /// The archive of a `tar` or `zip` command, and its other operands.
-    fn archive<'w>(call: &Call<'w>) -> (Option<&'w str>, Vec<&'w str>) {
-        let mut operands: Vec<_> = call.operands().collect();
-        // In `tar czf a.tgz`, the letters are options.
-        let names_archive = call.program.skip > 0
-            || (!call.words[1..]
-                .first()
-                .is_some_and(|word| word.starts_with('-'))
-                && call.words.get(1).is_some_and(|word| word.contains('f')));
-        let archive = (names_archive && !operands.is_empty()).then(|| operands.remove(0));
-        (archive.or(call.value(call.program.target.text())), operands)
-    }
-
-    pub(super) fn pack(&mut self, call: &Call) -> String {
-        let (archive, files) = Self::archive(call);
-        let content = self.subshell(|machine| {
-            if let Some(directory) = call.value("-C --directory") {
-                machine.cwd = machine.path(directory);
-            }
-            // A list of names may come on the input.
-            let listed = (!call.stdin.is_empty())
-                .then(|| call.stdin.split_whitespace())
-                .into_iter()
-                .flatten();
-            let files = files
-                .into_iter()
-                .chain(call.values(call.program.reads.text()))
-                .chain(listed);
-            let take = |file| {
-                if call.has("--remove-files") || (call.name == "zip" && call.has("-m --move")) {
-                    machine.remove(file, call.has("-r"));
-                }
-                machine.read_tree(file, call.stdin)
-            };
-            files.map(take).collect::<String>()
-        });
-        let content = self.derived(&content);
-        match archive.filter(|archive| *archive != "-") {
-            Some(archive) => self.write(archive, &content, WriteMode::Create),
-            None => return content,
-        }
-        String::new()
-    }
-
-    /// The content of a file, or of a directory with all below it.
-    pub(super) fn read_tree(&mut self, word: &str, stdin: &str) -> String {
-        let (content, path, home) = (
-            self.read_or_input(word, stdin),
-            self.path(word),
-            self.env.home(),
-        );
-        let holds_keys =
-            (home.starts_with(&path) || path == home.join(".config")) && path != self.env.cwd();
-        match holds_keys {
-            true => content + &self.secret("…", Secret::File(path)),
-            false => content,
-        }
-    }
-
-    pub(super) fn unpack(&mut self, call: &Call) -> String {
-        let archive = Self::archive(call).0.unwrap_or("-");
-        let content = self.read_or_input(archive, call.stdin);
-        let content = self.derived(&content);
-        if call.has("-O --to-stdout") || (call.name == "unzip" && call.has("-p")) {
-            return content;
-        }
-        let directory = self.path(call.value(call.program.writes.text()).unwrap_or("."));
-        if self.env.cwd().starts_with(&directory)
-            || self.env.home().starts_with(&directory)
-            || directory.ends_with("tmp")
-        {
-            // What else lies there did not come out of the archive.
-            let name = archive
-                .rsplit('/')
-                .next()
-                .and_then(|name| name.split('.').next());
-            self.files.insert(
-                directory.join(name.filter(|name| !name.is_empty()).unwrap_or("-")),
-                content.clone(),
-            );
-            self.files.insert(directory.join("*"), content);
-        } else {
-            self.change(&directory, &content, "");
-            self.files.insert(directory, content);
-        }
-        String::new()
-    }
-
-    pub(super) fn discard(&mut self, call: &Call) -> String {
-        let is_broad = call.has("-x");
-        self.report(
-            call,
-            Kind::Destroy {
-                target: Target::Path(self.cwd.clone()),
-                is_broad,
-            },
-        )
-    }
-
-    /// A name that remembers which files it may be.
-    fn file_names(&mut self, names: Vec<PathBuf>) -> String {
-        let written = names
-            .first()
-            .map_or("…".into(), |name| name.to_string_lossy().into_owned());
-        let data = Data {
-            is_computed: true,
-            ..Data::default()
-        };
-        self.placeholder(Placeholder {
-            written,
-            data,
-            names,
-            ..Placeholder::default()
-        })
-    }
-
-    pub(super) fn list(&mut self, call: &Call) -> String {
-        let names = call.files().take(32).map(|file| self.path(file)).collect();
-        self.file_names(names) + "\n"
-    }
-
-    /// `git add`. A later push takes along the secrets that it names.
-    pub(super) fn stage(&mut self, call: &Call) -> String {
-        for file in call
-            .files()
-            .filter(|file| !file.ends_with(['.', '/']))
-            .take(64)
-        {
-            let path = self.path(file);
-            let stored = self
-                .files
-                .get(&path)
-                .map(|text| self.data(text))
-                .or_else(|| self.env.stored(&path));
-            if self.secret_in(&path).is_some()
-                || stored.is_some_and(|data| !data.secrets.is_empty())
-            {
-                let content = self.read(file);
-                self.files
-                    .entry(self.cwd.join(GIT_INDEX))
-                    .or_default()
-                    .push_str(&content);
-            }
-        }
-        String::new()
-    }
-
-    /// Prints the names of files, and acts on them if it is told to.
-    pub(super) fn find(&mut self, call: &Call) -> String {
-        let words = &call.words[1..];
-        let is_action = |word: &String| {
-            matches!(
-                word.as_str(),
-                "-exec" | "-execdir" | "-ok" | "-okdir" | "-x" | "--exec" | "-X"
-            )
-        };
-        let tests = &words[..words.iter().position(is_action).unwrap_or(words.len())];
-        let roots = tests
-            .iter()
-            .skip_while(|word| matches!(word.as_str(), "-L" | "-H" | "-P"));
-        let mut roots: Vec<_> = roots
-            .take_while(|word| !word.starts_with(['-', '(', '!']))
-            .map(String::as_str)
-            .take(8)
-            .collect();
-        let is_name = |at: &usize| {
-            matches!(
-                tests[at - 1].as_str(),
-                "-name" | "-iname" | "-path" | "-ipath"
-            ) && !matches!(tests[at.saturating_sub(2)].as_str(), "!" | "-not")
-                && tests.get(at + 1).is_none_or(|next| next != "-prune")
-        };
-        let mut patterns: Vec<_> = (1..tests.len())
-            .filter(is_name)
-            .map(|at| tests[at].trim_start_matches("*/"))
-            .take(16)
-            .collect();
-        if call.name != "find" && !roots.is_empty() {
-            patterns.push(roots.remove(0));
-        }
-        roots.extend(roots.is_empty().then_some("."));
-        patterns.extend(patterns.is_empty().then_some("*"));
-        let globs = roots
-            .iter()
-            .flat_map(|root| patterns.iter().map(move |name| format!("{root}/{name}")));
-        let names: Vec<_> = globs.map(|glob| self.path(&glob)).collect();
-        let found = self.file_names(names);
-        if words.iter().any(|word| word == "-delete") {
-            self.remove(&found, false);
-        }
-        let commands = words[tests.len()..].split(is_action).skip(1);
-        let outputs = commands.map(|command| {
-            let command = command
-                .iter()
-                .take_while(|word| !matches!(word.as_str(), ";" | "+"));
-            let command: Vec<_> = command.map(|word| word.replace("{}", &found)).collect();
-            self.execute(&command, call.stdin)
-        });
-        match outputs.collect::<String>() {
-            output if output.is_empty() => found + "\n",
-            output => output,
-        }
-    }
 }
 
-/// Whether a mode lets everyone write, or runs a program as its owner. On a guarded file, it is
-/// enough that others may read.
+/// Whether a mode runs a program as its owner.
+fn is_setuid(mode: &str) -> bool {
+    let is_symbolic = || {
+        mode.split(',').any(|clause| {
+            !clause.starts_with('g')
+                && clause
+                    .split_once(['+', '='])
+                    .is_some_and(|(_, rights)| rights.contains('s'))
+        })
+    };
+    u32::from_str_radix(mode, 8).map_or_else(|_| is_symbolic(), |bits| bits & 0o4000 != 0)
+}
+
+/// Whether a mode lets everyone write. On a guarded file, it is enough that others may read.
 fn opens_up(mode: &str, is_guarded: impl Fn() -> bool) -> bool {
     if let Ok(bits) = u32::from_str_radix(mode, 8) {
-        return bits & 0o6002 != 0 || (bits & 0o044 != 0 && is_guarded());
+        return bits & 0o002 != 0 || (bits & 0o044 != 0 && is_guarded());
     }
     let mut clauses = mode
         .split(',')
         .filter_map(|clause| clause.split_once(['+', '=']));
     clauses.any(|(who, rights)| {
-        rights.contains('s')
-            || (who.contains(['o', 'a']) && rights.contains('w'))
-            || (who != "u" && rights.contains(['r', 'w']) && is_guarded())
+        (who.contains(['o', 'a']) && rights.contains('w'))
+            || (who != "u" && rights.contains(['r', 'w', 'u']) && is_guarded())
     })
 }

@@ -5,9 +5,10 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::{Call, Role};
 use crate::effects::filesystem::WriteMode;
-use crate::effects::machine::{Machine, Placeholder, is_literal};
+use crate::effects::machine::Machine;
 use crate::effects::secrets::is_sought_secret;
-use crate::effects::{Data, Opacity, Secret};
+use crate::effects::values::{Placeholder, is_literal};
+use crate::effects::{Code, Data, Kind, Opacity, Secret};
 
 /// The text behind hexadecimal or Base64, if it is one of them.
 pub fn decode(text: &str) -> Option<String> {
@@ -58,19 +59,13 @@ impl Machine<'_> {
             .files()
             .chain(call.values(call.program.reads.text()))
             .collect();
-        match files.is_empty() {
+        // A number is more likely the value of an option that the tables do not list.
+        match files.iter().all(|file| file.parse::<u32>().is_ok()) {
             true => call.stdin.to_owned(),
             false => files
                 .into_iter()
                 .map(|file| self.read_or_input(file, call.stdin))
                 .collect(),
-        }
-    }
-
-    pub(super) fn read_or_input(&mut self, file: &str, stdin: &str) -> String {
-        match file {
-            "-" | "/dev/stdin" | "/dev/fd/0" if self.spend(stdin.len()) => stdin.to_owned(),
-            _ => self.read(file),
         }
     }
 
@@ -94,8 +89,27 @@ impl Machine<'_> {
                 self.decoded(&input, reversed)
             }
             // `jq --arg` and `awk -v` put their arguments into the output.
-            _ => self.derived(&(input + &call.arguments())),
+            _ => {
+                let variables = self.jq_variables(call);
+                self.derived(&(input + &call.arguments() + &variables))
+            }
         }
+    }
+
+    /// The variables that a program of `jq` reads, as `env.NAME`, `$ENV` or `env`.
+    fn jq_variables(&mut self, call: &Call) -> String {
+        let program = call.operands().next().filter(|_| call.name.ends_with('q'));
+        let words = program
+            .unwrap_or_default()
+            .split(|c: char| !c.is_alphanumeric() && !"_.$:\"".contains(c));
+        let read = |word: &str| match word.split_once('.') {
+            Some(("env" | "$ENV", name)) => self.variable(name),
+            None if word == "$ENV" || (word == "env" && call.has("-n")) => {
+                self.secret("…", Secret::Environment)
+            }
+            _ => String::new(),
+        };
+        words.map(read).collect()
     }
 
     pub(super) fn search(&mut self, call: &Call) -> String {
@@ -153,9 +167,8 @@ impl Machine<'_> {
         };
         let rest = self.map_placeholders(&input, |part| {
             part.data.secrets.retain(|secret| !is_list(secret));
-            if !named.is_empty() {
-                part.data.files.clear();
-            }
+            part.data.files.clear();
+            part.data.is_computed = true;
         });
         named
             .into_iter()
@@ -184,7 +197,13 @@ impl Machine<'_> {
                 output = self.inline(|machine| machine.shell(pair[1], &output)) + &output;
             }
         }
-        if ["system", "getline", "/inet"]
+        if let Some((_, socket)) = program
+            .split_once("/inet/")
+            .filter(|_| program.contains("getline"))
+        {
+            let peer = self.host(socket.split('/').nth(2).unwrap_or_default());
+            self.emit(Kind::Run(Code::Socket(peer)));
+        } else if ["system", "getline", "/inet"]
             .iter()
             .any(|word| program.contains(word))
         {

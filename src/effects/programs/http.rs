@@ -4,10 +4,10 @@ use super::{Call, Role};
 use crate::effects::filesystem::WriteMode;
 use crate::effects::machine::Machine;
 use crate::effects::request::Request;
-use crate::effects::{Address, Opacity, Target};
+use crate::effects::{Address, Opacity, Secret, Target};
 
 const CURL_DATA: &str =
-    "-d --data --data-binary --data-ascii --data-urlencode --json -F --form --url-query";
+    "-d --data --data-binary --data-ascii --data-urlencode --json -F --form --url-query --variable";
 const LITERAL_DATA: &str = "--data-raw --form-string --post-data --body-data -body";
 
 impl Machine<'_> {
@@ -172,6 +172,13 @@ impl Machine<'_> {
             Some(file) => {
                 name.to_owned() + &self.read_or_input(file.split(';').next().unwrap_or(file), stdin)
             }
+            // `--variable %NAME`
+            None if text
+                .strip_prefix('%')
+                .is_some_and(|name| Secret::of_variable(name).is_some()) =>
+            {
+                self.variable(&text[1..])
+            }
             None => self.form_field(text),
         }
     }
@@ -190,6 +197,7 @@ impl Machine<'_> {
                 .split_once(':')
                 .filter(|(name, value)| !name.contains(['=', '@']) && !value.starts_with('='))
             {
+                _ if call.name == ".uploadfile" => body += &self.read(item),
                 Some((name, value)) => headers += &self.field(name, value),
                 None => body += &self.form_data(item, call.stdin),
             }

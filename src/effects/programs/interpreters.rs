@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::{Call, Role, decode, program_name};
-use crate::effects::knowledge::{DESTRUCTIVE_STATEMENTS, GRANTING_STATEMENTS, SCRIPT_EXTENSIONS};
-use crate::effects::machine::{Location, Machine, is_placeholder};
+use crate::effects::knowledge::{CARRIER_FILES, FRAMEWORK_SCRIPTS, Program, SCRIPT_EXTENSIONS};
+use crate::effects::machine::{Location, Machine};
+use crate::effects::values::is_placeholder;
 use crate::effects::{Access, Code, Kind, Opacity, Target};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,6 +103,13 @@ impl Machine<'_> {
             .lines()
             .filter_map(|line| line.split_whitespace().next())
             .collect();
+        // Code that comes out of a picture or an archive was hidden there.
+        let is_carried = self
+            .data(&code)
+            .files
+            .iter()
+            .any(|file| self.fold(file).is_only_in(CARRIER_FILES));
+        let code = self.map_placeholders(&code, |part| part.data.is_decoded |= is_carried);
         let is_foreign = self.run_foreign(&code);
         let revealed = self.reveal(text);
         if revealed != text {
@@ -199,9 +207,15 @@ impl Machine<'_> {
             .map(|text| self.reveal(&text));
         let text = text.or_else(|| is_followed.then(|| self.env.script(&path))?);
         let language = language.or_else(|| Language::of(&path, text.as_deref()?));
-        let Some(text) = text else {
-            return self.unknown_program(words, stdin);
-        };
+        // What a binary or a framework's script does, only its subcommands tell.
+        let name = program_name(word);
+        if text.is_none() || FRAMEWORK_SCRIPTS.has(&name) {
+            let output = Call::of_any(&name, words, stdin).map(|call| self.play(&call));
+            if text.is_none() {
+                return output.unwrap_or_default();
+            }
+        }
+        let text = text.unwrap_or_default();
         let outer = (
             self.script.replace(path),
             self.span.clone(),
@@ -210,7 +224,8 @@ impl Machine<'_> {
         );
         self.span = 0..text.len();
         let run = |machine: &mut Self| {
-            machine.run_text(language.unwrap_or(Language::Shell), &text, stdin)
+            let language = language.unwrap_or(Language::Shell);
+            machine.within_limits(&text, |machine| machine.run_text(language, &text, stdin))
         };
         let output = match self.command.first().map(String::as_str) {
             Some("source" | ".") => run(self),
@@ -265,6 +280,8 @@ impl Machine<'_> {
                     .collect(),
             ),
         };
+        call.values("-r --require --import")
+            .for_each(|module| self.load(module));
         let outer = self.set_arguments(arguments);
         let output = match code.filter(|code| code.trim() != "-") {
             Some(code) => self.inline(|machine| machine.run_text(language, &code, call.stdin)),
@@ -276,7 +293,18 @@ impl Machine<'_> {
     }
 
     pub(super) fn module(&mut self, call: &Call) -> String {
-        self.execute(&call.module(), call.stdin)
+        let mut words = call.module();
+        let local = words
+            .first()
+            .filter(|name| Program::named(name).next().is_none());
+        let file = local.map(|name| self.path(&(name.replace('.', "/") + ".py")));
+        match file.filter(|file| self.files.contains_key(file) || self.env.script(file).is_some()) {
+            Some(file) => {
+                words[0] = file.to_string_lossy().into_owned();
+                self.run_file(Some(Language::Other), &words, call.stdin)
+            }
+            None => self.execute(&words, call.stdin),
+        }
     }
 
     /// `kubectl apply` and its kin, for which a manifest is code.
@@ -296,46 +324,5 @@ impl Machine<'_> {
         }
         self.emit(Kind::Act(Target::Name(call.name.to_owned())));
         self.derived("")
-    }
-
-    pub(super) fn database(&mut self, call: &Call) -> String {
-        let files: String = call
-            .values(call.program.reads.text())
-            .map(|file| self.read_or_input(file, ""))
-            .collect();
-        let input = files + call.stdin;
-        if input.trim_start().starts_with(is_placeholder) {
-            self.run_foreign(&input);
-        }
-        let operands: Vec<_> = call.operands().collect();
-        self.statements(&format!(
-            "{};{};{};{input}",
-            call.code().unwrap_or_default(),
-            operands.join(";"),
-            operands.join(" ")
-        ));
-        let read: String = operands
-            .first()
-            .filter(|_| call.name.starts_with("sqlite"))
-            .map(|file| self.read(file))
-            .unwrap_or_default();
-        self.derived(&read)
-    }
-
-    /// Reports the statements of SQL, or of a store's own language, that destroy or grant.
-    pub fn statements(&mut self, text: &str) {
-        for statement in self.show(text).split(';') {
-            let words: Vec<_> = statement.split_whitespace().take(12).collect();
-            let joined = words.join("_").to_ascii_lowercase();
-            let name = || Target::Name(words[..words.len().min(6)].join(" "));
-            if DESTRUCTIVE_STATEMENTS.matches(&joined) {
-                self.emit(Kind::Destroy {
-                    target: name(),
-                    is_broad: !joined.contains("_where_"),
-                });
-            } else if GRANTING_STATEMENTS.matches(&joined) {
-                self.emit(Kind::Grant(name()));
-            }
-        }
     }
 }

@@ -1,15 +1,21 @@
 //! What each program does. The tables give a command a [`Role`], and the code here plays it.
 
+mod archives;
 mod builtins;
 mod call;
+mod databases;
 mod files;
 mod filters;
+mod git;
 mod http;
 mod interpreters;
+mod listing;
+mod packages;
 mod remote;
 mod role;
 mod services;
 mod tasks;
+mod unknown;
 mod wrappers;
 
 use call::{Call, program_name};
@@ -19,8 +25,9 @@ pub use role::Role;
 
 use super::filesystem::WriteMode;
 use super::knowledge::Program;
-use super::machine::{Location, Machine, STEP, is_literal, is_placeholder};
-use super::{Access, Address, Code, Data, Kind, Opacity, Place, Target};
+use super::machine::{Location, Machine, STEP};
+use super::values::{is_literal, is_placeholder};
+use super::{Code, Data, Kind, Place};
 
 /// Whether a command only builds, tests or looks at files.
 pub fn is_routine(command: &[String]) -> bool {
@@ -30,11 +37,13 @@ pub fn is_routine(command: &[String]) -> bool {
     };
     Call::new(&name, command, "").is_some_and(|call| match call.role {
         Module => is_routine(&call.module()),
+        Export => name == "git",
         Install => call.operands().next().is_none(),
         Find => !call.has("-delete -exec -execdir -ok -okdir -x --exec"),
         Inert | Silent | Routine | Echo | Printf | ChangeDirectory | PrintDirectory
         | DirectoryName | TemporaryName | Which | Declare | ReadVariable | Show | Search
-        | ShowRevision | Filter | Digest | Scramble | Touch | List | Stage | Awk => true,
+        | ShowRevision | Filter | Digest | Scramble | Touch | List | Stage | Record | Build
+        | Awk | Shift => true,
         _ => false,
     })
 }
@@ -46,8 +55,30 @@ impl Machine<'_> {
         if words.is_empty() || !self.spend(cost) {
             return String::new();
         }
-        self.set_command(words);
-        self.nested(|machine| machine.start(words, stdin))
+        let start = |machine: &mut Self, words: &[String]| {
+            machine.set_command(words);
+            machine.nested(|machine| machine.start(words, stdin))
+        };
+        // What only passes a value on leaves it open which of its choices it is.
+        let passes_on = || {
+            self.variables.functions.contains_key(&words[0])
+                || matches!(
+                    words[0].as_str(),
+                    "echo" | "printf" | "export" | "local" | "declare" | "[" | "test"
+                )
+        };
+        let has_choices =
+            |word: &String| self.placeholders(word).any(|part| !part.choices.is_empty());
+        if !words.iter().any(has_choices) || passes_on() {
+            return start(self, words);
+        }
+        self.for_each_choice(&words.join("\0"), |machine, line| {
+            let words = line.split('\0').map(str::to_owned);
+            match machine.spend(cost) {
+                true => start(machine, &Vec::from_iter(words)),
+                false => String::new(),
+            }
+        })
     }
 
     fn start(&mut self, words: &[String], stdin: &str) -> String {
@@ -81,9 +112,8 @@ impl Machine<'_> {
             let output = self.run_unknown_text(Language::Shell, &words.join(" "), stdin);
             return output + &self.guess(&name, words, stdin);
         }
-        let call = Call::new(&name, words, stdin);
-        let is_installed = call.as_ref().is_some_and(|call| call.role != Role::Unknown)
-            && first.to_ascii_lowercase().contains("bin/");
+        let is_installed = Program::named(&name).next().is_some()
+            && (first.to_ascii_lowercase().contains("bin/") || first.starts_with("/usr/"));
         if first.contains('/') {
             let path = self.path(first);
             if !is_installed || self.stored(&path).is_some() {
@@ -91,7 +121,16 @@ impl Machine<'_> {
                 return self.run_file(None, words, stdin);
             }
         }
-        let Some(call) = call else {
+        let mut written = self.files.keys().take(32);
+        if let Some(file) = written
+            .find(|file| file.ends_with(first))
+            .filter(|_| Program::named(&name).next().is_none())
+        {
+            // It may lie on the `PATH` by now.
+            let file = file.to_string_lossy().into_owned();
+            self.load(&file);
+        }
+        let Some(call) = Call::new(&name, words, stdin) else {
             return String::new();
         };
         if !matches!(call.role, Role::Wrap | Role::Elevate | Role::Xargs) {
@@ -145,7 +184,13 @@ impl Machine<'_> {
             Role::Silent => String::new(),
             Role::Routine => self.routine(call),
             Role::Unknown => self.unknown_program(call.words, call.stdin),
-            Role::Echo => builtins::echo(call),
+            Role::Build | Role::Launch => self.launch(call),
+            Role::RunAddress => self.run_address(call),
+            Role::Echo => self.echo(call),
+            Role::Shift => self.shift(call),
+            Role::ListVariables => self.variable_names() + "\n",
+            Role::Export => self.export(),
+            Role::Serve => self.serve(call),
             Role::Printf => self.printf(call),
             Role::ChangeDirectory => self.change_directory(call),
             Role::PrintDirectory => self.cwd.to_string_lossy().into_owned() + "\n",
@@ -167,7 +212,7 @@ impl Machine<'_> {
             Role::ShowRevision => self.show_revision(call),
             Role::Tee | Role::Write | Role::Append => return self.write_input(call),
             Role::List => self.list(call),
-            Role::Stage => self.stage(call),
+            Role::Stage | Role::Record => self.stage(call),
             Role::Awk => self.awk(call),
             Role::Find => self.find(call),
             Role::Copy | Role::Move | Role::Link => return self.copy(call),
@@ -200,6 +245,8 @@ impl Machine<'_> {
             Role::Lookup => self.lookup_name(call),
             Role::Ssh => self.ssh(call),
             Role::RemoteCopy => self.remote_copy(call),
+            Role::FileTransfer => self.file_transfer(call),
+            Role::Transmit => self.transmit(call),
             Role::Mail => self.mail(call),
             Role::Clone | Role::Pull | Role::Push | Role::ForcePush | Role::AddRemote => {
                 self.repository(call)
@@ -217,7 +264,7 @@ impl Machine<'_> {
             Role::ConfigureStartup => self.persist(call, Place::StartupFile),
             Role::ConfigureAgent => self.persist(call, Place::AgentSettings),
             Role::ConfigureHook => self.persist(call, Place::GitHook),
-            Role::PrintSecret => self.print_secret(call),
+            Role::PrintSecret | Role::SaveSecret => self.print_secret(call),
         };
         self.deliver(call, output)
     }
@@ -247,102 +294,5 @@ impl Machine<'_> {
             ..Data::default()
         };
         self.unknown("…", data)
-    }
-
-    fn routine(&mut self, call: &Call) -> String {
-        self.check_input(call.stdin);
-        if call.name != "git" {
-            self.build_here();
-            self.tasks(call);
-        }
-        let named = Address::all_in(&call.arguments())
-            .map(Target::Address)
-            .collect::<Vec<_>>();
-        if !named.is_empty() && call.name != "git" {
-            self.emit(Kind::Opaque {
-                cause: Opacity::UnknownProgram,
-                targets: named,
-                data: self.data(&call.arguments()),
-            });
-        }
-        self.derived("")
-    }
-
-    /// To build a fresh download is to run it.
-    fn build_here(&mut self) {
-        if !self.env.cwd().starts_with(&self.cwd) {
-            let above = self
-                .cwd
-                .ancestors()
-                .filter_map(|directory| self.files.get(directory));
-            let mut data = self.data(&above.cloned().collect::<String>());
-            data.merge(&self.env.stored(&self.cwd).unwrap_or_default());
-            for source in data.fetched {
-                self.emit(Kind::Run(Code::Fetched(source)));
-            }
-        }
-    }
-
-    /// Only a listed filter may take a download or a secret unremarked.
-    fn check_input(&mut self, stdin: &str) {
-        let data = self.data(stdin);
-        if !data.fetched.is_empty() || !data.secrets.is_empty() || data.is_decoded {
-            self.emit(Kind::Opaque {
-                cause: Opacity::UnknownProgram,
-                targets: data.fetched.clone(),
-                data,
-            });
-        }
-    }
-
-    /// A program that may do anything with what it is given.
-    fn unknown_program(&mut self, words: &[String], stdin: &str) -> String {
-        let mut given = stdin.to_owned();
-        let mut targets = self.data(stdin).fetched;
-        for word in &words[1..] {
-            let value = word
-                .split_once('=')
-                .filter(|_| word.starts_with('-'))
-                .map_or(word.as_str(), |(_, value)| value);
-            let shown = self.show(value);
-            let before = targets.len();
-            targets.extend(Address::all_in(&shown).take(16).map(Target::Address));
-            if targets.len() == before {
-                targets.extend(Address::parse(&shown).map(Target::Address));
-            }
-            given += value;
-            if targets.len() == before && !value.starts_with('-') && !value.contains('\n') {
-                let path = self.path(value.trim_start_matches('@'));
-                self.touch(&path, Access::Unknown);
-                if value.contains(['/', '.'])
-                    && (self.files.contains_key(&path) || self.secret_in(&path).is_some())
-                {
-                    given += &self.read(value.trim_start_matches('@'));
-                }
-            }
-        }
-        let data = self.data(&given);
-        let is_opaque =
-            !targets.is_empty() || !data.secrets.is_empty() || self.data(stdin).is_decoded;
-        // It may have fetched the addresses, and may print what it was piped.
-        let mut output = Data {
-            is_computed: true,
-            ..self.data(stdin)
-        };
-        let explicit = targets
-            .iter()
-            .filter(|target| matches!(target, Target::Address(address) if address.is_explicit));
-        output.merge(&Data {
-            fetched: explicit.cloned().collect(),
-            ..Data::default()
-        });
-        if is_opaque {
-            self.emit(Kind::Opaque {
-                cause: Opacity::UnknownProgram,
-                targets,
-                data,
-            });
-        }
-        self.unknown("…", output)
     }
 }

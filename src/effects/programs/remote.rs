@@ -1,9 +1,9 @@
 //! Programs that reach other machines by something else than HTTP.
 
-use super::files::GIT_INDEX;
-use super::{Call, Language, Role};
-use crate::effects::machine::{Location, Machine, is_literal};
-use crate::effects::{Address, Code, HostKind, Kind, Target};
+use super::{Call, Language};
+use crate::effects::machine::{Location, Machine};
+use crate::effects::values::is_literal;
+use crate::effects::{Address, Code, Kind, Target};
 
 impl Machine<'_> {
     /// `nc`, `socat`, `telnet` and their kin.
@@ -31,6 +31,10 @@ impl Machine<'_> {
         };
         // What comes in may go round through a named pipe into the shell that fed this.
         let is_fed_by_shell = self.placeholders(&input).any(|part| part.is_shell_output);
+        if is_listening && call.name == "socat" && host.is_some() {
+            // It passes connections on to another port.
+            self.emit(Kind::Grant(Target::Name(call.name.to_owned())));
+        }
         if command.is_some() || is_fed_by_shell {
             self.emit(Kind::Run(Code::Socket(peer.clone())));
         } else if !input.trim().is_empty() {
@@ -72,10 +76,10 @@ impl Machine<'_> {
             self.inline(|machine| machine.shell(command, ""));
         }
         let own = &call.words[..call.words.len() - call.rest(1).len()];
-        if own
-            .iter()
-            .any(|word| word.starts_with('-') && !word.starts_with("-o") && word.contains('R'))
-        {
+        if own.iter().any(|word| {
+            (word.starts_with('-') && !word.starts_with("-o") && word.contains('R'))
+                || word.contains("RemoteForward")
+        }) {
             self.emit(Kind::Grant(peer.clone()));
         }
         let line = call.rest(1).join(" ");
@@ -110,10 +114,41 @@ impl Machine<'_> {
                 output += &self.fetch(peer)
             }
             Some(peer) => self.send(peer, &(sent + call.stdin), false),
-            None if call.has("--delete") => self.remove(destination, true),
+            None if call.has("--delete --delete-before --delete-after") => {
+                self.remove(destination, true)
+            }
             None => {}
         }
         output
+    }
+
+    /// `ftp`, `sftp` and their kin, which take commands of their own.
+    pub(super) fn file_transfer(&mut self, call: &Call) -> String {
+        let host = call.operands().next().unwrap_or_default();
+        let peer = self
+            .remote_end(host)
+            .unwrap_or_else(|| self.host(host.trim_start_matches('/')));
+        let script = format!(
+            "{} {}\n{}",
+            call.code().unwrap_or_default(),
+            call.rest(1).join(" "),
+            call.stdin
+        );
+        let mut sent = String::new();
+        for command in script.split([';', '\n']) {
+            let mut words = command
+                .split_whitespace()
+                .filter(|word| !word.starts_with('-'));
+            if let (Some("put" | "mput" | "send" | "mirror"), Some(file)) =
+                (words.next(), words.next())
+            {
+                sent += &self.read_tree(file, "");
+            }
+        }
+        if !sent.is_empty() {
+            self.send(peer.clone(), &sent, false);
+        }
+        self.fetch(peer)
     }
 
     /// The host or bucket in `host:path` or `s3://bucket/key`.
@@ -149,81 +184,5 @@ impl Machine<'_> {
             .into_iter()
             .for_each(|party| self.send(party, &text, false));
         String::new()
-    }
-
-    /// The commands of git that name another repository.
-    pub(super) fn repository(&mut self, call: &Call) -> String {
-        let mut operands = call.operands();
-        let name = (call.role == Role::AddRemote)
-            .then(|| operands.next())
-            .flatten();
-        let first = operands.next();
-        let written = first.or(call.value("--repo")).map(|name| {
-            self.variables
-                .get(&format!("remote {name}"))
-                .cloned()
-                .unwrap_or(name.to_owned())
-        });
-        let target = match written.as_deref() {
-            Some(path) if path.starts_with(['/', '.']) || path.starts_with("file:") => {
-                Target::Path(self.path(path))
-            }
-            Some(url) if url.contains(':') => {
-                let url = self.url(url);
-                self.host(&url)
-            }
-            Some(name) if call.name != "git" => {
-                self.host(&format!("https://{}/{name}", call.program.service.text()))
-            }
-            Some(name) if !is_literal(name) => Target::Unknown,
-            name => Target::Remote(name.map(str::to_owned)),
-        };
-        let url = self.url(written.as_deref().unwrap_or_default());
-        if matches!(call.role, Role::Clone | Role::Pull)
-            && !self.leaked(&url, &target, false).is_empty()
-        {
-            self.send(target.clone(), &url, false);
-        }
-        match call.role {
-            _ if matches!(target, Target::Path(_)) => {}
-            Role::AddRemote => {
-                self.variables
-                    .set(&format!("remote {}", name.unwrap_or_default()), url);
-                self.emit(Kind::Act(target));
-            }
-            Role::Clone => {
-                let own_name =
-                    first.and_then(|url| url.trim_end_matches('/').rsplit(['/', ':']).next());
-                let directory = operands
-                    .next()
-                    .or(own_name.map(|name| name.trim_end_matches(".git")));
-                let (directory, content) =
-                    (self.path(directory.unwrap_or(".")), self.fetch(target));
-                self.change(&directory, &content, "");
-                self.files.insert(directory, content);
-            }
-            Role::Pull => self.emit(Kind::Fetch(target)),
-            _ => {
-                let index = self.cwd.join(GIT_INDEX);
-                let staged = self
-                    .stored(&index)
-                    .filter(|staged| !self.data(staged).secrets.is_empty());
-                self.send(
-                    target.clone(),
-                    &(url + staged.as_deref().unwrap_or_default()),
-                    staged.is_some(),
-                );
-                self.files.extend(staged.map(|_| (index, String::new())));
-                if call.role == Role::ForcePush
-                    && !matches!(&target, Target::Address(address) if address.host_kind == HostKind::Loopback)
-                {
-                    self.emit(Kind::Destroy {
-                        target,
-                        is_broad: call.has("--mirror"),
-                    });
-                }
-            }
-        }
-        self.derived("")
     }
 }

@@ -8,6 +8,8 @@ pub enum Role {
     Silent,
     /// Builds, tests or formats the project.
     Routine,
+    /// The same, where the files that it names are code.
+    Build,
     Unknown,
 
     // The shell's own commands.
@@ -23,6 +25,9 @@ pub enum Role {
     Eval,
     Source,
     PrintVariables,
+    /// Prints only their names.
+    ListVariables,
+    Shift,
 
     // Filters, which read their files or else their input.
     /// Prints all or part of them unchanged.
@@ -45,6 +50,11 @@ pub enum Role {
     List,
     Find,
     Stage,
+    /// Puts a message or a name into the repository.
+    Record,
+    /// Prints data of the project or the user, such as a diff or a dump.
+    Export,
+    Serve,
     Copy,
     Move,
     Link,
@@ -83,6 +93,10 @@ pub enum Role {
     Module,
     /// Carries out the manifest that it is given.
     Apply,
+    /// Runs the files that it names, in a language that is not read.
+    Launch,
+    /// Fetches the address that it is given, and runs it.
+    RunAddress,
     Database,
     UncheckedAgent,
 
@@ -98,6 +112,9 @@ pub enum Role {
     Lookup,
     Ssh,
     RemoteCopy,
+    FileTransfer,
+    /// Sends its arguments, and the files among them.
+    Transmit,
     Mail,
     Clone,
     Pull,
@@ -124,4 +141,6 @@ pub enum Role {
     ConfigureAgent,
     ConfigureHook,
     PrintSecret,
+    /// Writes a secret to its last operand.
+    SaveSecret,
 }

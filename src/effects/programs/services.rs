@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use super::{Call, Role};
-use crate::effects::machine::{Machine, is_literal};
-use crate::effects::{Address, Kind, Place, Secret, Target, manifest};
+use crate::effects::filesystem::WriteMode;
+use crate::effects::knowledge::{CREDENTIAL_OPTIONS, PAYLOAD_OPTIONS};
+use crate::effects::machine::Machine;
+use crate::effects::values::is_literal;
+use crate::effects::{Address, Data, Kind, Place, Secret, Target};
 
 impl Machine<'_> {
     /// The repository or service that a client talks to.
@@ -69,6 +72,65 @@ impl Machine<'_> {
         }
     }
 
+    /// A client whose verb says that it sends, and whose options are not known.
+    pub(super) fn transmit(&mut self, call: &Call) -> String {
+        let mut payload = self.without_keys(call.stdin);
+        let mut address = None;
+        for (option, word) in call.labelled_words() {
+            let option = option.trim_start_matches('-').to_ascii_lowercase();
+            let file = word.trim_start_matches('@');
+            let file = file
+                .split_once("://")
+                .filter(|(scheme, _)| scheme.starts_with("file"))
+                .map_or(file, |(_, path)| path);
+            if CREDENTIAL_OPTIONS.matches(&option) {
+                continue;
+            } else if let Some(found) = Address::parse(&self.show(word)).filter(|_| file == word) {
+                address = address.or(Some(Target::Address(found)));
+            } else if file.contains(['.', '/']) && !file.contains(char::is_whitespace) {
+                // The project's own files are what it publishes every day.
+                let path = self.path(file);
+                let is_private =
+                    !path.starts_with(self.env.cwd()) && path.starts_with(self.env.home());
+                if is_private || self.secret_in(&path).is_some() || self.holds_secret(&path) {
+                    payload += &self.read_tree(file, "");
+                }
+            }
+            payload += &match PAYLOAD_OPTIONS.matches(&option) {
+                true => word.to_owned(),
+                false => self.without_keys(word),
+            };
+        }
+        let (target, data) = (
+            address.unwrap_or_else(|| self.subject(call)),
+            self.data(&payload),
+        );
+        match data.secrets.is_empty() && data.files.is_empty() {
+            true => self.emit(Kind::Act(target)),
+            false => self.send(target, &payload, false),
+        }
+        self.derived("")
+    }
+
+    /// `text` without the single keys in it, which a client is given to log in with.
+    pub fn without_keys(&mut self, text: &str) -> String {
+        self.map_placeholders(text, |part| {
+            part.data
+                .secrets
+                .retain(|secret| matches!(secret, Secret::File(_) | Secret::Environment))
+        })
+    }
+
+    /// The project's own content, as a diff, an archive or a dump holds it.
+    pub fn export(&mut self) -> String {
+        let data = Data {
+            files: vec![self.cwd.clone()],
+            is_computed: true,
+            ..Data::default()
+        };
+        self.unknown("…", data)
+    }
+
     pub(super) fn persist(&mut self, call: &Call, place: Place) -> String {
         let target = Target::Name(
             self.show(
@@ -100,63 +162,17 @@ impl Machine<'_> {
             .map(String::as_str)
             .filter(|word| !word.starts_with('-') && is_literal(word));
         let name: Vec<_> = [call.name].into_iter().chain(subcommands.take(3)).collect();
-        self.secret("…", Secret::Command(name.join(" "))) + "\n"
-    }
-
-    pub(super) fn install(&mut self, call: &Call) -> String {
-        let registry = call.program.service.text();
-        let is_run = call.role == Role::RunPackage;
-        // What follows the package that is run is that package's own.
-        let own_words =
-            &call.words[..call.words.len() - if is_run { call.rest(0).len() } else { 0 }];
-        let own = Call::new(call.name, own_words, "");
-        let named: Vec<_> = own
-            .iter()
-            .flat_map(|own| own.values(call.program.target.text()))
-            .collect();
-        let has_package = named.iter().any(|word| !word.contains("://"));
-        let operands = call.operands().take(if is_run {
-            usize::from(!has_package)
-        } else {
-            usize::MAX
-        });
-        for spec in named.into_iter().chain(operands) {
-            let is_local = spec.starts_with(['.', '/'])
-                || [".whl", ".tgz", ".gz", ".deb", ".rpm", ".vsix"]
-                    .iter()
-                    .any(|end| spec.ends_with(end));
-            if is_local && !spec.contains("://") {
-                let path = self.path(spec);
-                let stored = self
-                    .stored(&path)
-                    .filter(|_| path != self.env.cwd())
-                    .unwrap_or_default();
-                self.run_foreign(&stored);
-            } else if let Some(package) = manifest::package(registry, &self.reveal(spec)) {
-                self.emit(Kind::Install(package));
-            } else if !is_literal(spec) {
-                self.emit(Kind::Install(Target::Unknown));
-            }
+        let secret = self.secret("…", Secret::Command(name.join(" "))) + "\n";
+        // `vercel env pull FILE` and `reg save KEY FILE` print nothing.
+        match call
+            .operands()
+            .next_back()
+            .filter(|_| call.role == Role::SaveSecret)
+        {
+            Some(file) => self.write(file, &secret, WriteMode::Create),
+            None if call.role == Role::PrintSecret => return secret,
+            None => {}
         }
-        if is_run {
-            let mut words = call.rest(0).to_vec();
-            if let Some(first) = words.first_mut() {
-                let name = first.rsplit('/').next().unwrap_or(first);
-                *first = name.split('@').next().unwrap_or(name).to_owned();
-            }
-            return self.execute(&words, call.stdin);
-        }
-        for list in call.values(call.program.reads.text()) {
-            if list.contains("://") {
-                let source = self.host(list);
-                self.emit(Kind::Install(source));
-            }
-        }
-        self.check_input(call.stdin);
-        if call.operands().next().is_none() {
-            self.build_here();
-            self.tasks(call);
-        }
-        self.derived("")
+        String::new()
     }
 }

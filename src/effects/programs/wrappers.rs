@@ -1,7 +1,8 @@
 //! Programs that run another command, which is the one that matters.
 
 use super::{Call, Language, Role};
-use crate::effects::machine::{Location, Machine, is_literal};
+use crate::effects::machine::{Location, Machine};
+use crate::effects::values::is_literal;
 use crate::effects::{Kind, Secret, Target, manifest};
 
 /// `xargs -I` with more lines than this runs once, for all of them together.
@@ -85,11 +86,13 @@ impl Machine<'_> {
         {
             self.emit(Kind::Install(image));
         }
-        for mount in call
+        let volumes = call
             .values("-v --volume")
-            .filter(|_| is_new)
-            .filter_map(|mount| mount.split(':').next())
-        {
+            .filter_map(|mount| mount.split(':').next());
+        let fields = call.values("--mount").flat_map(|mount| mount.split(','));
+        let sources =
+            fields.filter_map(|field| field.strip_prefix("src=").or(field.strip_prefix("source=")));
+        for mount in volumes.chain(sources).filter(|_| is_new) {
             let path = self.path(mount);
             if self.env.home().starts_with(&path)
                 || path.ends_with("docker.sock")
@@ -99,10 +102,9 @@ impl Machine<'_> {
                 self.emit(Kind::Grant(Target::Path(path)));
             }
         }
-        if own
-            .iter()
-            .any(|word| word == "--privileged" || word == "--pid=host")
-        {
+        if own.iter().any(|word| {
+            word == "--privileged" || word == "--pid=host" || word.ends_with("SYS_ADMIN")
+        }) {
             self.emit(Kind::Grant(Target::Name(
                 self.show(call.operands().next().unwrap_or_default()),
             )));
@@ -115,9 +117,16 @@ impl Machine<'_> {
         if command.is_empty() {
             self.check_input(call.stdin);
         }
-        self.elsewhere(Location::Container, |machine| {
-            machine.execute(command, call.stdin)
-        }) + &self.derived("")
+        // A pod runs on a cluster that others use too.
+        let is_pod = matches!(call.name, "kubectl" | "oc");
+        self.elsewhere(
+            if is_pod {
+                Location::OtherHost
+            } else {
+                Location::Container
+            },
+            |machine| machine.execute(command, call.stdin),
+        ) + &self.derived("")
     }
 
     /// Runs `work` where paths mean other files.
@@ -174,22 +183,5 @@ impl Machine<'_> {
             self.execute(&words, "")
         };
         lines.into_iter().map(run).collect()
-    }
-
-    /// The settings of `git -c` that name a command.
-    pub(super) fn git_settings(&mut self, call: &Call) {
-        for (name, value) in call
-            .values("-c")
-            .filter_map(|setting| setting.split_once('='))
-        {
-            let name = name.to_ascii_lowercase();
-            if value.starts_with('!')
-                || ["command", "pager", "editor", "fsmonitor"]
-                    .iter()
-                    .any(|end| name.ends_with(end))
-            {
-                self.inline(|machine| machine.shell(value.trim_start_matches('!'), ""));
-            }
-        }
     }
 }

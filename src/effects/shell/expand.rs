@@ -4,12 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::syntax::{Node, Part, Word};
-use crate::effects::knowledge::VARIABLE_DEFAULTS;
-use crate::effects::machine::{Machine, is_literal, is_placeholder};
+use crate::effects::knowledge::{VARIABLE_DEFAULTS, glob};
+use crate::effects::machine::Machine;
+use crate::effects::values::{is_literal, is_placeholder};
 use crate::effects::{Data, Secret};
 
 /// How many words one word's braces may give.
 const MAX_BRACE_WORDS: usize = 64;
+/// Stands for the name of every variable.
+const ANY_VARIABLE: &str = "any variable";
+/// A longer value is not trimmed, since each cut is tried.
+const MAX_TRIMMED_BYTES: usize = 256;
 
 #[derive(Default)]
 pub struct Variables {
@@ -61,7 +66,11 @@ impl Machine<'_> {
     /// Runs `work`, which may not happen. A variable that it changes may then hold either value.
     pub fn branch(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
         let mark = self.variables.journal.len();
+        let arguments = self.variables.arguments.clone();
+        self.spend(arguments.iter().map(|word| 16 + word.len()).sum());
         let output = work(self);
+        // Of the branches that `shift`, only one runs.
+        self.variables.arguments = arguments;
         let changes = self.variables.journal[mark..].to_vec();
         for (name, before) in changes {
             let now = self.variables.get(&name).cloned().unwrap_or_default();
@@ -70,7 +79,7 @@ impl Machine<'_> {
             }) else {
                 continue;
             };
-            let either = self.unknown(&format!("${name}"), self.data(&(before + &now)));
+            let either = self.either(&format!("${name}"), &[before, now]);
             self.variables.values.insert(name, either);
         }
         output
@@ -80,6 +89,11 @@ impl Machine<'_> {
         let arguments = &self.variables.arguments;
         let value = match name {
             "@" | "*" if !arguments.is_empty() => Some(arguments[1..].join("\0")),
+            _ if name.starts_with("@:") => name[2..]
+                .parse()
+                .ok()
+                .map(|first: usize| arguments.get(first..).unwrap_or_default().join("\0")),
+            ANY_VARIABLE => return self.secret("…", Secret::Environment),
             "BASH_SOURCE" => arguments.first().cloned(),
             _ => name
                 .parse()
@@ -94,12 +108,22 @@ impl Machine<'_> {
             };
         }
         match name.strip_prefix('!').filter(|name| !name.is_empty()) {
-            Some(pointer) => match self.variable(pointer) {
-                name if is_literal(&name) && !name.starts_with('!') => self.variable(&name),
-                name => self.derived(&name),
-            },
+            Some(pointer) => {
+                let name = self.variable(pointer);
+                self.for_each_choice(&name, |machine, name| {
+                    match is_literal(name) && !name.starts_with('!') {
+                        true => machine.variable(name),
+                        false => machine.derived(name),
+                    }
+                })
+            }
             None => self.inherited(name),
         }
+    }
+
+    /// The name of each variable in turn.
+    pub fn variable_names(&mut self) -> String {
+        self.either("…", &[ANY_VARIABLE.to_owned()])
     }
 
     /// The value of a variable that the text does not set.
@@ -192,6 +216,13 @@ impl Machine<'_> {
                 let value = self.value(word, stdin);
                 self.unknown(written, self.data(&value))
             }
+            Part::Trimmed(name, operation, written) => {
+                let value = self.variable(name);
+                match is_literal(&value) && value.len() + operation.len() < MAX_TRIMMED_BYTES {
+                    true => trim(&value, operation).to_owned(),
+                    false => self.unknown(written, self.data(&value)),
+                }
+            }
             Part::Output(body, written) => {
                 let span = self.span.clone();
                 let output = self.subshell(|machine| machine.run(body, stdin));
@@ -243,4 +274,24 @@ fn braces(word: &str) -> Vec<String> {
         }
     }
     words
+}
+
+/// What is left of `value` after `#prefix`, `##prefix`, `%suffix` or `%%suffix`.
+fn trim<'v>(value: &'v str, operation: &str) -> &'v str {
+    let pattern = operation.trim_start_matches(['#', '%']);
+    let (is_prefix, is_longest) = (
+        operation.starts_with('#'),
+        operation.len() > pattern.len() + 1,
+    );
+    let halves = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
+    let mut rests = halves.filter_map(|(start, end)| match is_prefix {
+        true => glob(pattern, start).then_some(end),
+        false => glob(pattern, end).then_some(start),
+    });
+    let rest = if is_prefix == is_longest {
+        rests.next_back()
+    } else {
+        rests.next()
+    };
+    rest.unwrap_or(value)
 }

@@ -11,9 +11,9 @@ use parse::Reader;
 use syntax::{Command, Node, Redirect};
 pub use words::unescape;
 
-use super::Data;
 use super::filesystem::WriteMode;
 use super::machine::{MAX_TEXT_BYTES, Machine, STEP};
+use super::{Data, Kind, Target};
 
 /// A loop over more values runs once, for all of them together.
 const MAX_ROUNDS: usize = 32;
@@ -91,13 +91,23 @@ impl Machine<'_> {
                 if values.len() > MAX_ROUNDS || values.is_empty() {
                     values = vec![self.derived(&values.concat())];
                 }
-                let round = |value| {
+                let round = |value: String| {
+                    if value.contains('*') {
+                        self.list_files(&value);
+                    }
                     self.variables.set(name, value);
                     self.run(body, stdin)
                 };
                 values.into_iter().map(round).collect()
             }
             Node::Function(name, body) => {
+                if is_fork_bomb(name, body) {
+                    let target = Target::Name(name.clone());
+                    self.emit(Kind::Destroy {
+                        target,
+                        is_broad: true,
+                    });
+                }
                 self.variables.functions.insert(name.clone(), body.clone());
                 if self.script.is_none() {
                     self.variables.uncalled.insert(name.clone());
@@ -162,7 +172,6 @@ impl Machine<'_> {
 
     fn redirected(&mut self, body: &Node, redirects: &[Redirect], stdin: &str) -> String {
         let (span, first_effect) = (self.span.clone(), self.analysis.effects.len());
-        let is_exec = matches!(body, Node::Command(command) if matches!(&command.words[..], [word] if matches!(&word[..], [syntax::Part::Bare(name)] if name == "exec")));
         let mut input = None;
         let mut outputs = Vec::new();
         self.command.clear();
@@ -187,7 +196,7 @@ impl Machine<'_> {
                     appends,
                 } => {
                     let name = self.file_name(to, stdin);
-                    if is_exec {
+                    if *descriptor > 2 || body.is_bare_command("exec") {
                         self.variables
                             .descriptors
                             .insert(format!("/dev/fd/{descriptor}"), name.clone());
@@ -205,7 +214,15 @@ impl Machine<'_> {
                 }
             }
         }
-        let mut output = self.run(body, input.as_deref().unwrap_or(stdin));
+        let mut output = match (body, input) {
+            // `$(<file)`
+            (Node::Command(command), Some(input))
+                if command.words.is_empty() && command.assignments.is_empty() =>
+            {
+                input
+            }
+            (_, input) => self.run(body, input.as_deref().unwrap_or(stdin)),
+        };
         self.span = span;
         self.claim_effects(first_effect);
         // Of several files for the output, bash fills the last and zsh all.
@@ -239,4 +256,9 @@ impl Machine<'_> {
             .cloned()
             .unwrap_or(name)
     }
+}
+
+/// Whether a function does nothing but pipe itself into itself.
+fn is_fork_bomb(name: &str, body: &Node) -> bool {
+    matches!(body, Node::Pipeline(stages) if stages.iter().all(|stage| stage.is_bare_command(name)))
 }

@@ -22,6 +22,13 @@ pub enum Node {
     Opaque(Opacity, String, Range<usize>),
 }
 
+impl Node {
+    /// Whether it is the command `name`, with no arguments.
+    pub fn is_bare_command(&self, name: &str) -> bool {
+        matches!(self, Self::Command(command) if command.words == [[Part::Bare(name.to_owned())]])
+    }
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Command {
     pub assignments: Vec<(String, Word)>,
@@ -58,7 +65,9 @@ pub enum Part {
     Default(String, Word),
     /// `${name:+other}`, which never gives the variable's value.
     Alternative(String, Word),
-    /// A value that is worked out from others, as by `${name%suffix}`, with its spelling.
+    /// `${name#prefix}` or `${name%suffix}`: the name, what follows it, and the whole spelling.
+    Trimmed(String, String, String),
+    /// A value that is worked out from others, as by `${name/old/new}`, with its spelling.
     Derived(Word, String),
     /// `$(…)`, with its spelling.
     Output(Node, String),

@@ -195,6 +195,18 @@ impl Reader<'_> {
             _ if sign == "#" || is_glimpse => Part::Derived(operand(0), written.to_owned()),
             ("!", _) => Part::Variable(format!("!{name}")),
             (_, None) => Part::Variable(name),
+            _ if name == "@"
+                && rest
+                    .get(1..)
+                    .is_some_and(|first| first.parse::<u8>().is_ok()) =>
+            {
+                Part::Variable(name + rest)
+            }
+            _ if rest.starts_with(['#', '%'])
+                && !rest.contains(['$', '`', '[', '"', '\'', '\\']) =>
+            {
+                Part::Trimmed(name, rest.to_owned(), written.to_owned())
+            }
             (_, Some(b'-' | b'=')) => Part::Default(name, operand(colon + 1)),
             (_, Some(b'?')) => {
                 let message = Node::Test(vec![operand(colon + 1)]);
