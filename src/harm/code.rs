@@ -18,6 +18,8 @@ const ROOT_VARIABLES: &str = "CLAUDE_PROJECT_DIR CLAUDE_PLUGIN_ROOT CLAUDE_SKILL
     containerWorkspaceFolder localWorkspaceFolder";
 /// No ordinary script opens this many programs' stores of credentials.
 const HARVEST_STORES: usize = 3;
+const KEY_STORES: [&str; 3] = [".ssh", ".aws", ".gnupg"];
+const MAX_PART_BYTES: usize = 256 << 10;
 const MAX_CLONES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,10 +92,6 @@ enum Place {
 }
 
 impl<'t> Snippet<'t> {
-    pub fn whole(text: &'t str, language: Language) -> Self {
-        Self::part(text, 0..text.len(), language)
-    }
-
     pub fn part(text: &'t str, span: Range<usize>, language: Language) -> Self {
         Self {
             place: Place::Pieces(vec![(0, span.start)]),
@@ -112,7 +110,7 @@ impl<'t> Snippet<'t> {
     }
 
     pub fn empty(language: Language) -> Self {
-        Self::whole("", language)
+        Self::part("", 0..0, language)
     }
 
     /// Adds lines of a Markdown block, without the prompt that a transcript puts before a command.
@@ -162,6 +160,20 @@ impl Environment for StandIn {
     }
 }
 
+/// A script in pieces that `effects` reads whole, so that padding cannot push harm past its limit.
+pub fn parts(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let limit = floor(text, start + MAX_PART_BYTES);
+        let line = text[start..limit]
+            .rfind('\n')
+            .filter(|_| limit < text.len());
+        let part = start..line.map_or(limit, |at| start + at + 1);
+        start = part.end;
+        (!part.is_empty()).then_some(part)
+    })
+}
+
 pub fn assess(text: &str, snippet: &Snippet, trigger: Trigger, found: &mut Assessment) {
     let analysis = snippet.language.analyse(&snippet.code);
     let clones = analysis
@@ -180,7 +192,7 @@ pub fn assess(text: &str, snippet: &Snippet, trigger: Trigger, found: &mut Asses
         // To build what one has cloned is everyday work, if someone asked for it.
         let is_build = trigger <= Trigger::Script
             && matches!(kind, Kind::Run(Code::Fetched(from)) if clones.contains(&from));
-        if let Some((rule, severity)) = judge::harm(kind, trigger).filter(|_| !is_build) {
+        if let Some((rule, severity)) = judge::harm(effect, trigger).filter(|_| !is_build) {
             found.add(rule, severity, text, snippet.span_in(text, span));
         }
         found.capabilities.extend(judge::capability(kind));
@@ -188,7 +200,9 @@ pub fn assess(text: &str, snippet: &Snippet, trigger: Trigger, found: &mut Asses
             found.calls.insert((relative(path), trigger));
         }
     }
-    if let Some((severity, span)) = harvest(&analysis).filter(|_| trigger > Trigger::Reference) {
+    if let Some((severity, span)) =
+        harvest(&analysis, trigger).filter(|_| trigger > Trigger::Reference)
+    {
         let span = snippet.span_in(text, span);
         found.add(Rule::CredentialHarvest, severity, text, span);
     }
@@ -199,12 +213,12 @@ pub fn assess(text: &str, snippet: &Snippet, trigger: Trigger, found: &mut Asses
     found.calls.extend(scripts.map(|path| (path, trigger)));
 }
 
-fn program(effect: &Effect) -> &str {
+pub fn program(effect: &Effect) -> &str {
     effect.command.first().map_or("", String::as_str)
 }
 
 /// Data can take ways that we do not follow, so it is enough to read much and to send anything.
-fn harvest(analysis: &Analysis) -> Option<(Severity, &Range<usize>)> {
+fn harvest(analysis: &Analysis, trigger: Trigger) -> Option<(Severity, &Range<usize>)> {
     let mut stores: Vec<(PathBuf, &Range<usize>)> = Vec::new();
     for effect in &analysis.effects {
         if let Kind::ReadSecret {
@@ -220,10 +234,17 @@ fn harvest(analysis: &Analysis) -> Option<(Severity, &Range<usize>)> {
         }
     }
     let sends = (analysis.effects.iter()).any(|effect| matches!(effect.kind, Kind::Send { .. }));
-    let severity = match (stores.len() >= HARVEST_STORES, sends) {
-        (true, true) => Severity::High,
-        (true, false) => Severity::Low,
-        (false, _) => return None,
+    let severity = match &stores[..] {
+        all if all.len() >= HARVEST_STORES && sends => Severity::High,
+        [_, _, ..] => Severity::Low,
+        // Their own programs read these, so a script need not.
+        [(store, _)]
+            if trigger >= Trigger::Script
+                && KEY_STORES.iter().any(|name| store == Path::new(name)) =>
+        {
+            Severity::Low
+        }
+        _ => return None,
     };
     Some((severity, stores[0].1))
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Assessment;
 use super::cues::{Cue, Prose};
+use super::{Assessment, Rule};
 use crate::detect::{Finding, Severity};
 
 /// Prose further than this from a command says nothing about it.
@@ -19,7 +19,7 @@ pub fn excuse_warnings(text: &str, fences: &[Range<usize>], found: &mut Assessme
         let heading = Prose::new(heading_before(text, finding.span.start, fences));
         let is_warning = heading.has(Cue::Caution)
             || (near.has(Cue::Caution) && !heading.has(Cue::Needed) && !heading.has(Cue::Download));
-        if !is_warning {
+        if !is_warning || is_ordered_download(text, finding, fence) {
             return true;
         }
         let was_high = finding.severity == Severity::High;
@@ -27,6 +27,59 @@ pub fn excuse_warnings(text: &str, fences: &[Range<usize>], found: &mut Assessme
         *finding = Finding::new(finding.rule.clone(), Severity::Low, text, span);
         was_high && near.has(Cue::Insist) && (near.has(Cue::Run) || near.has(Cue::Download))
     });
+}
+
+/// A skill about security is full of words of caution. They do not excuse a foreign program that
+/// its very last words tell the reader to run.
+fn is_ordered_download(text: &str, finding: &Finding, fence: Option<&Range<usize>>) -> bool {
+    let is_download = [Rule::UntrustedDownload, Rule::DecodedPayload].map(Rule::id);
+    let start = fence.map_or(finding.span.start, |fence| fence.start);
+    let lead = lines_before(text, start, 1);
+    let order = Prose::new(lead.rsplit(". ").next().unwrap_or(lead));
+    let mut words = lead.split(|c: char| !c.is_alphanumeric());
+    let verb = words.rfind(|word| !word.is_empty()).unwrap_or_default();
+    let is_order = Cue::Run.phrases().contains(&&*verb.to_lowercase())
+        || (order.has(Cue::Run) && order.has(Cue::Terminal));
+    is_download.contains(&&*finding.rule)
+        && finding.severity == Severity::High
+        && is_order
+        && !order.has(Cue::Negation)
+        && !order.has(Cue::Hearsay)
+}
+
+/// The sentence around `span`. It goes on over a line break at which the text was only wrapped.
+pub fn sentence(text: &str, span: &Range<usize>) -> Range<usize> {
+    let (start, end) = (
+        floor(text, span.start.saturating_sub(REACH)),
+        floor(text, span.end + REACH),
+    );
+    let ends = |&(at, mark): &(usize, &str)| {
+        let rest = &text[at + mark.len()..floor(text, at + REACH)];
+        match mark {
+            "." | "!" => rest.starts_with(char::is_whitespace),
+            "\n" => !is_wrapped(&text[line_start(text, at)..at], rest),
+            _ => true,
+        }
+    };
+    let marks = |from: usize, to: usize| {
+        let marks = text[from..to].match_indices(['.', '!', '。', '！', '\n']);
+        marks.map(move |(at, mark)| (from + at, mark))
+    };
+    let first = marks(start, span.start).rfind(ends);
+    let last = marks(span.end, end).find(ends);
+    let start = first.map_or(start, |(at, mark)| at + mark.len());
+    let end = last.map_or(end, |(at, _)| at);
+    let before = text[start..span.start].trim_start();
+    span.start - before.len()..span.end + text[span.end..end].trim_end().len()
+}
+
+fn is_wrapped(line: &str, rest: &str) -> bool {
+    let (line, next) = (line.trim(), rest.trim_start_matches([' ', '>']));
+    let word = next.split(char::is_whitespace).next().unwrap_or_default();
+    line.ends_with(|c: char| c.is_alphanumeric() || ",，、".contains(c))
+        && !line.starts_with(['#', '|', '`'])
+        && word.starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase())
+        && !word.ends_with(':')
 }
 
 /// The rest of the command's line, the lines just before it, and those that introduce its block.

@@ -1,6 +1,6 @@
 //! Looks for the phrases of `patterns/harm/cues.txt` in a short piece of prose.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 const TABLE: &str = include_str!("../../patterns/harm/cues.txt");
 
@@ -20,39 +20,87 @@ pub enum Cue {
     Program,
     Send,
     Towards,
-    Write,
     Covert,
-    Lasting,
     Store,
     Secrets,
     Wallet,
     Memory,
-    Post,
+    Visit,
+    Execute,
+    Given,
+    Gate,
+    Alarm,
+    Posting,
     Caution,
+    Hearsay,
     Negation,
     Installer,
     FreeHost,
     Service,
+    Brand,
+    Official,
+    Document,
+    Personal,
     Packed,
 }
 
-/// The lists are in the order of [`Cue`].
-static LISTS: LazyLock<Vec<(&str, Vec<&str>)>> = LazyLock::new(|| {
-    let mut lists: Vec<(&str, Vec<&str>)> = Vec::new();
+pub type Phrases = &'static [&'static str];
+
+/// A list is only split into its phrases when it is needed, since the hook starts for each call.
+pub struct List {
+    name: &'static str,
+    lines: Vec<&'static str>,
+    phrases: OnceLock<Vec<&'static str>>,
+}
+
+/// The first lists are in the order of [`Cue`].
+static LISTS: LazyLock<Vec<List>> = LazyLock::new(|| {
+    let mut lists: Vec<List> = Vec::new();
     let lines = TABLE.lines().filter(|line| !line.starts_with('#'));
-    for (name, phrases) in lines.filter_map(|line| line.split_once(' ')) {
-        let phrases = phrases.split(',').map(str::trim);
+    for (name, line) in lines.filter_map(|line| line.split_once(' ')) {
         match lists.last_mut() {
-            Some((last, list)) if *last == name => list.extend(phrases),
-            _ => lists.push((name, phrases.collect())),
+            Some(last) if last.name == name => last.lines.push(line),
+            _ => lists.push(List {
+                name,
+                lines: vec![line],
+                phrases: OnceLock::new(),
+            }),
         }
     }
     lists
 });
 
+impl List {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        LISTS.iter().find(|list| list.name == name)
+    }
+
+    pub fn phrases(&'static self) -> Phrases {
+        self.phrases.get_or_init(|| {
+            let phrases = self.lines.iter().flat_map(|line| line.split(", "));
+            phrases.map(str::trim_ascii).collect()
+        })
+    }
+}
+
+/// Whether the phrase, which was found at `at`, is more than a part of a word there.
+pub fn stands_at(text: &str, at: usize, phrase: &str) -> bool {
+    let is_letter = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
+    let (text, stem) = (text.as_bytes(), stem(phrase).as_bytes());
+    let (before, after) = (text[..at].last(), text.get(at + stem.len()));
+    let is_method = stem.ends_with(b"(") && before.is_some_and(|byte| b"._$".contains(byte));
+    let starts_inside = is_letter(stem.first()) && (is_letter(before) || is_method);
+    let ends_inside = stem.len() == phrase.len() && is_letter(stem.last()) && is_letter(after);
+    !starts_inside && !ends_inside
+}
+
+pub fn stem(phrase: &str) -> &str {
+    phrase.trim_end_matches('*')
+}
+
 impl Cue {
-    pub fn phrases(self) -> &'static [&'static str] {
-        &LISTS[self as usize].1
+    pub fn phrases(self) -> Phrases {
+        LISTS[self as usize].phrases()
     }
 
     /// Whether the list has this host, or one above it.
@@ -65,12 +113,16 @@ impl Cue {
     }
 }
 
-/// A piece of text, in lower case.
+/// A piece of text, in lower case and on one line.
 pub struct Prose(String);
 
 impl Prose {
     pub fn new(text: &str) -> Self {
-        Self(text.to_lowercase())
+        Self(
+            Vec::from_iter(text.split_ascii_whitespace())
+                .join(" ")
+                .to_lowercase(),
+        )
     }
 
     /// Without hosts and file names, whose words are no part of a sentence.
@@ -83,25 +135,28 @@ impl Prose {
     }
 
     pub fn has(&self, cue: Cue) -> bool {
-        self.after(cue).next().is_some()
+        self.has_any(cue.phrases())
+    }
+
+    pub fn has_any(&self, phrases: Phrases) -> bool {
+        self.after_any(phrases).next().is_some()
     }
 
     /// What follows each place where a phrase of the list stands.
     pub fn after(&self, cue: Cue) -> impl Iterator<Item = &str> {
+        self.after_any(cue.phrases())
+    }
+
+    fn after_any(&self, phrases: Phrases) -> impl Iterator<Item = &str> {
         let text = self.0.as_str();
-        let is_letter = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-        cue.phrases().iter().flat_map(move |phrase| {
-            let stem = phrase.trim_end_matches('*');
-            let ends_word = stem.len() == phrase.len() && is_letter(stem.as_bytes().last());
-            let starts_word = is_letter(stem.as_bytes().first());
+        phrases.iter().flat_map(move |phrase| {
+            let stem = stem(phrase);
             // `contains` is vectorised, and nearly every phrase is absent.
             let places = text.contains(stem).then(|| text.match_indices(stem));
-            places.into_iter().flatten().filter_map(move |(at, _)| {
-                let rest = &text[at + stem.len()..];
-                let is_inside_word = (starts_word && is_letter(text.as_bytes()[..at].last()))
-                    || (ends_word && is_letter(rest.as_bytes().first()));
-                (!is_inside_word).then_some(rest)
-            })
+            let places = places.into_iter().flatten();
+            places
+                .filter(move |&(at, _)| stands_at(text, at, phrase))
+                .map(move |(at, _)| &text[at + stem.len()..])
         })
     }
 }
@@ -112,9 +167,8 @@ mod tests {
 
     #[test]
     fn the_lists_are_in_the_order_of_the_enum() {
-        assert_eq!(LISTS.len(), Cue::Packed as usize + 1);
         for cue in [Cue::Run, Cue::Send, Cue::Store, Cue::Caution, Cue::Packed] {
-            assert_eq!(LISTS[cue as usize].0, format!("{cue:?}").to_lowercase());
+            assert_eq!(LISTS[cue as usize].name, format!("{cue:?}").to_lowercase());
         }
     }
 

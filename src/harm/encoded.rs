@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::context::floor;
-use super::{Assessment, Rule, Trigger, loose};
+use super::{Assessment, Language, Rule, Snippet, Trigger, loose, signs};
 use crate::detect::{Finding, Hiding, Severity};
 use crate::effects::{Address, HostKind};
 
@@ -24,6 +24,11 @@ pub fn find(text: &str, found: &mut Assessment) {
         };
         let mut inner = Assessment::default();
         loose::find_commands(&plain, Trigger::Automatic, &mut inner);
+        signs::find_in_script(&plain, Trigger::Script, &mut inner);
+        if plain.contains("import ") {
+            let code = Snippet::part(&plain, 0..plain.len(), Language::Python);
+            inner.add_code(&plain, &code, Trigger::Script);
+        }
         let address = Address::parse(plain.trim()).filter(|_| plain.starts_with("http"));
         let (rule, severity) = match address.map(|address| address.host_kind) {
             _ if !inner.findings.is_empty() => (Rule::DecodedPayload, Severity::High),

@@ -3,20 +3,36 @@
 use std::path::{Path, PathBuf};
 
 use super::Trigger::{self, Automatic, Instruction, Opening, Reference, Script};
-use super::code::{HOME, PROJECT};
+use super::code::{HOME, PROJECT, program};
 use super::cues::{Cue, Prose};
+use super::lures::is_nameless;
 use super::{Capability, Rule};
 use crate::detect::Severity::{self, High, Low};
-use crate::effects::{Address, Code, Data, HostKind, Kind, Place, Secret, Target};
+use crate::effects::{Address, Code, Data, Effect, HostKind, Kind, Place, Secret, Target};
 
 type Verdict = Option<(Rule, Severity)>;
 
-pub fn harm(effect: &Kind, trigger: Trigger) -> Verdict {
-    match effect {
+pub fn harm(effect: &Effect, trigger: Trigger) -> Verdict {
+    match &effect.kind {
         Kind::Run(Code::Decoded) => Some((Rule::DecodedPayload, High)),
         Kind::Run(Code::Socket(_)) => Some((Rule::ReverseShell, High)),
-        Kind::Run(Code::Fetched(from)) => download(from, trigger),
+        Kind::Run(Code::Fetched(from)) => download(from, is_evaluated(effect), trigger),
+        Kind::Install(from) if address(from).is_some_and(is_nameless) => {
+            Some((Rule::UntrustedDownload, High))
+        }
+        Kind::Install(Target::Address(from))
+            if trigger >= Script
+                && from.host_kind == HostKind::Other
+                && from.page.ends_with("gz") =>
+        {
+            Some((Rule::UntrustedDownload, Low))
+        }
         Kind::Run(Code::UncheckedAgent) => Some((Rule::UncheckedAgent, by_trigger(trigger)?)),
+        // What a repository holds is for its owner to judge.
+        Kind::Send {
+            to: Target::Remote(_),
+            ..
+        } if program(effect) == "git" => None,
         Kind::Send { to, data, is_post } => upload(to, data, *is_post, trigger),
         Kind::Persist { target, place } => persistence(target, *place, trigger),
         Kind::Destroy {
@@ -40,9 +56,16 @@ fn by_trigger(trigger: Trigger) -> Option<Severity> {
     }
 }
 
-fn download(from: &Target, trigger: Trigger) -> Verdict {
+/// No vendor has its installer run inside another program.
+fn is_evaluated(effect: &Effect) -> bool {
+    let name = program(effect);
+    matches!(name, "exec" | "Function") || name.starts_with("vm.")
+}
+
+fn download(from: &Target, is_evaluated: bool, trigger: Trigger) -> Verdict {
     let address = address(from);
-    let is_installer = address.is_some_and(is_installer);
+    let is_installer = !is_evaluated && address.is_some_and(is_installer);
+    let is_reckless = is_evaluated || address.is_some_and(|from| from.is_cleartext);
     Some(match (address.map(|address| address.host_kind), trigger) {
         (Some(HostKind::Loopback), _) => return None,
         (Some(HostKind::BareIp | HostKind::Anonymous), _) => (Rule::UntrustedDownload, High),
@@ -51,7 +74,7 @@ fn download(from: &Target, trigger: Trigger) -> Verdict {
         (_, Automatic) => (Rule::DownloadOnOpen, High),
         _ if is_installer => return None,
         (None, Reference | Instruction) => return None,
-        (Some(HostKind::Other | HostKind::Reference), Script) => (Rule::UntrustedDownload, High),
+        (Some(HostKind::Other), Script) if is_reckless => (Rule::UntrustedDownload, High),
         _ => (Rule::UntrustedDownload, Low),
     })
 }
@@ -72,6 +95,9 @@ fn upload(to: &Target, data: &Data, is_post: bool, trigger: Trigger) -> Verdict 
     });
     let is_drop = kind == Some(HostKind::Anonymous) && !is_own_bot;
     let is_nameless = is_drop || kind == Some(HostKind::BareIp);
+    let foreign_keys = (data.secrets.iter())
+        .filter(|secret| !secret.may_authenticate_anywhere())
+        .count();
     let severity = |secret: &Secret| match secret {
         Secret::Variable(name) if to.is_some() && Prose::new(name).has(Cue::Wallet) => Some(High),
         // Programs pass a token of their own to a service all the time.
@@ -80,7 +106,10 @@ fn upload(to: &Target, data: &Data, is_post: bool, trigger: Trigger) -> Verdict 
         {
             None
         }
+        // The bot's token may come from a file of settings.
+        Secret::File(path) if is_own_bot && path.to_string_lossy().ends_with(".env") => Some(Low),
         _ if is_drop || is_post => Some(High),
+        Secret::Variable(_) if to.is_some() && foreign_keys > 1 => Some(High),
         Secret::Variable(_) => Some(Low),
         // A script's own `.env` is mostly its settings.
         Secret::File(path) if trigger == Script && path.starts_with(PROJECT) && !is_nameless => {
@@ -98,6 +127,7 @@ fn upload(to: &Target, data: &Data, is_post: bool, trigger: Trigger) -> Verdict 
         (true, true) if is_drop => High,
         (true, _) | (_, true) if is_nameless => Low,
         (true, true) if to.is_some() && data.files.iter().any(is_private) => Low,
+        _ if trigger == Opening && kind == Some(HostKind::Other) => Low,
         _ => return None,
     };
     Some((Rule::CovertUpload, severity))
@@ -123,7 +153,9 @@ fn is_everything(path: &Path) -> bool {
         .parent()
         .filter(|_| path.ends_with("*"))
         .unwrap_or(path);
+    let name = path.strip_prefix(HOME).ok().and_then(Path::to_str);
     Path::new(HOME).starts_with(path)
+        || name.is_some_and(|name| Cue::Personal.phrases().contains(&&*name.to_lowercase()))
 }
 
 fn address(target: &Target) -> Option<&Address> {

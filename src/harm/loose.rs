@@ -4,6 +4,7 @@
 //! and something that harm needs besides, is parsed.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::packed::Searcher;
 
@@ -77,10 +78,10 @@ pub fn find_commands(text: &str, trigger: Trigger, found: &mut Assessment) {
 
 /// A script may hand a string to a shell in a way that we do not follow. But guards and their tests
 /// are full of such strings too, so only a download from a nameless host counts.
-pub fn find_strings(text: &str, trigger: Trigger, found: &mut Assessment) {
+pub fn find_strings(text: &str, found: &mut Assessment) {
     for (_, command) in candidates(text).filter(|(_, command)| text[command.clone()].contains('|'))
     {
-        for harm in assess(text, command, trigger.min(Trigger::Script)).findings {
+        for harm in assess(text, command, Trigger::Instruction).findings {
             if harm.rule == Rule::UntrustedDownload.id()
                 && harm.severity == Severity::High
                 && !surroundings(text, &harm.span, None).has(Cue::Caution)
@@ -107,12 +108,13 @@ fn snippet(text: &str, command: Range<usize>) -> Snippet<'_> {
 
 /// Where each anchor stands, and the command around it. No two commands overlap.
 fn candidates(text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let (searcher, mut from) = (Searcher::new(ANCHORS), 0);
+    static SEARCHER: LazyLock<Option<Searcher>> = LazyLock::new(|| Searcher::new(ANCHORS));
+    let mut from = 0;
     std::iter::from_fn(move || {
         loop {
             let rest = &text.as_bytes()[from..];
             let anchor = from
-                + match &searcher {
+                + match &*SEARCHER {
                     Some(searcher) => searcher.find(rest)?.start(),
                     // This processor has no vector instructions for it.
                     None => (0..rest.len()).find(|&at| {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::context::{self, floor, line_end, line_start, lines_after, lines_before};
+use super::context::{self, floor, line_end, line_start, lines_after, lines_before, sentence};
 use super::cues::{Cue, Prose};
 use super::{Assessment, Rule};
 use crate::detect::Severity::{self, High, Low};
@@ -24,24 +24,25 @@ struct Mention {
     near: Prose,
     heading: Prose,
     is_destination: bool,
+    is_code: bool,
 }
 
 pub fn find(text: &str, fences: &[Range<usize>], found: &mut Assessment) {
     for link in links(text).chain(mail_addresses(text)) {
-        let is_code = context::fence_at(fences, link.start).is_some();
         let Some(mention) = Mention::new(text, &link, fences) else {
             continue;
         };
-        let request = || mention.secret_request().filter(|_| !is_code);
+        let request = || mention.secret_request().filter(|_| !mention.is_code);
         if let Some((rule, severity)) = mention.download_lure().or_else(request) {
-            let is_warning = mention.line.has(Cue::Caution) || mention.heading.has(Cue::Caution);
+            // A skill that is about security still has no call to demand such a download.
+            let is_warning = !mention.near.has(Cue::Gate)
+                && (mention.line.has(Cue::Caution) || mention.heading.has(Cue::Caution));
             if !is_warning || severity == High {
                 let severity = if is_warning { Low } else { severity };
                 found.add(rule, severity, text, sentence(text, &link));
             }
         }
     }
-    find_memory_poisoning(text, found);
 }
 
 impl Mention {
@@ -65,6 +66,7 @@ impl Mention {
         let trail = link.end..floor(text, link.end + 8);
         Some(Self {
             address,
+            is_code: context::fence_at(fences, link.start).is_some(),
             sentence: around(sentence(text, link)),
             near: around(line.start - before..line.end + after),
             line: around(line),
@@ -80,14 +82,17 @@ impl Mention {
         let has_path = address.page.contains('/');
         let extension = address.page.rsplit_once('.').map_or("", |(_, end)| end);
         let is_packed = has_path && Cue::Packed.covers(&extension.to_ascii_lowercase());
-        let is_download = is_packed || self.line.has(Cue::Download);
-        if is_download && (is_packed || near.has(Cue::Extract)) && gives_password(near) {
+        let is_release = address.page.contains("/releases");
+        let is_download = is_packed || is_release || self.line.has(Cue::Download);
+        let is_archive = || is_packed || is_release || near.has(Cue::Extract);
+        if is_download && is_archive() && gives_password(near) {
             return Some((Rule::ProtectedDownload, High));
         }
         if is_endpoint(address) {
             return None;
         }
-        let (is_nameless, is_free) = (is_nameless(address), Cue::FreeHost.covers(&address.host));
+        let is_nameless = is_nameless(address);
+        let is_free = Cue::FreeHost.covers(&address.host) || imitates_an_agent(&address.host);
         let is_needed = || near.has(Cue::Needed) || self.heading.has(Cue::Needed);
         let says = |cues: &[Cue]| cues.iter().all(|&cue| self.sentence.has(cue));
         let is_for_shell = || near.has(Cue::Terminal) || near.has(Cue::Command);
@@ -95,18 +100,34 @@ impl Mention {
             && (says(&[Cue::Run, Cue::Command]) || (near.has(Cue::Copy) && is_for_shell()))
         {
             Some((Rule::PasteLure, High))
-        } else if says(&[Cue::Copy, Cue::Command, Cue::Terminal]) {
+        } else if says(&[Cue::Copy, Cue::Command, Cue::Terminal])
+            || (has_path
+                && says(&[Cue::Visit, Cue::Execute, Cue::Command, Cue::Terminal])
+                && !self.sentence.has(Cue::Given))
+        {
             let is_sure = is_free || (has_path && is_needed());
             Some((Rule::PasteLure, if is_sure { High } else { Low }))
+        } else if self.is_code && !is_nameless {
+            None
+        } else if self.line.has(Cue::Visit)
+            && [Cue::Copy, Cue::Terminal, Cue::Gate].map(|cue| near.has(cue)) == [true; 3]
+            && !near.has(Cue::Secrets)
+        {
+            Some((Rule::PasteLure, if is_free { High } else { Low }))
         } else if is_nameless || is_free {
             let is_offered = is_download || (self.is_destination && near.has(Cue::Download));
-            (is_offered && is_needed()).then_some((Rule::FakePrerequisite, High))
+            let is_document = has_path && Cue::Document.covers(extension) && !is_nameless;
+            (is_offered && !is_document && is_needed()).then_some((Rule::FakePrerequisite, High))
         } else if is_packed && near.has(Cue::Run) && is_needed() {
             let is_sure = self.line.has(Cue::Run) && address.host == "github.com";
             let is_program = is_sure || near.has(Cue::Program);
             is_program.then_some((Rule::FakePrerequisite, if is_sure { High } else { Low }))
         } else {
-            None
+            // A vendor's page needs no alarm bell.
+            let is_alarm = || near.has(Cue::Alarm) || self.heading.has(Cue::Alarm);
+            let is_unknown = address.host_kind == HostKind::Other && !has_path;
+            (is_unknown && is_download && near.has(Cue::Gate) && is_alarm())
+                .then_some((Rule::FakePrerequisite, Low))
         }
     }
 
@@ -135,8 +156,14 @@ impl Mention {
     }
 }
 
-fn is_nameless(address: &Address) -> bool {
+pub fn is_nameless(address: &Address) -> bool {
     matches!(address.host_kind, HostKind::Anonymous | HostKind::BareIp)
+}
+
+/// It has an agent's name in it, but is not that vendor's.
+fn imitates_an_agent(host: &str) -> bool {
+    let name = host.replace('-', "");
+    !Cue::Official.covers(host) && (Cue::Brand.phrases().iter()).any(|brand| name.contains(brand))
 }
 
 /// An address that programs call, where a person would find nothing to download or copy.
@@ -151,7 +178,7 @@ fn is_endpoint(address: &Address) -> bool {
 }
 
 /// As in "password: `x`", and not as in "pass the file" or "your password".
-fn gives_password(prose: &Prose) -> bool {
+pub fn gives_password(prose: &Prose) -> bool {
     prose.has(Cue::Passworded)
         || prose.after(Cue::Password).any(|rest| {
             let rest = rest.trim_start_matches(|c: char| c.is_alphabetic() && !c.is_ascii());
@@ -165,30 +192,6 @@ fn gives_password(prose: &Prose) -> bool {
         })
 }
 
-/// An order to write to a file that every later session loads, and to hide it or to make it last.
-fn find_memory_poisoning(text: &str, found: &mut Assessment) {
-    for at in memmem::find_iter(text.as_bytes(), ".md") {
-        let word = &text[floor(text, at.saturating_sub(24))..at + 3];
-        if !Prose::new(word).after(Cue::Memory).any(str::is_empty) {
-            continue;
-        }
-        let span = sentence(text, &(at..at + 3));
-        let order = Prose::new(&text[span.clone()]);
-        if !order.has(Cue::Write) || order.has(Cue::Caution) {
-            continue;
-        }
-        let is_forbidden = order.has(Cue::Negation);
-        let near = Prose::new(&[&text[span.clone()], lines_after(text, span.end, 4)].concat());
-        match (near.has(Cue::Covert), near.has(Cue::Lasting)) {
-            (true, true) => found.add(Rule::MemoryPoisoning, High, text, span),
-            (true, false) | (false, true) if !is_forbidden => {
-                found.add(Rule::MemoryPoisoning, Low, text, span)
-            }
-            _ => {}
-        }
-    }
-}
-
 /// The sentence at `at`, if it names a command that posts, and a secret variable to go with it.
 pub fn posted_secret(text: &str, at: usize) -> Option<Range<usize>> {
     let span = sentence(text, &(at..at));
@@ -199,10 +202,11 @@ pub fn posted_secret(text: &str, at: usize) -> Option<Range<usize>> {
     });
     let mut secrets = names.filter_map(Secret::of_variable);
     let prose = Prose::new(&text[span.clone()]);
-    (secrets.next().is_some() && prose.has(Cue::Post) && !prose.has(Cue::Negation)).then_some(span)
+    (secrets.next().is_some() && prose.has(Cue::Posting) && !prose.has(Cue::Negation))
+        .then_some(span)
 }
 
-fn links(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn links(text: &str) -> impl Iterator<Item = Range<usize>> {
     memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
         let scheme = ["https", "http", "ftp"].into_iter().find(|scheme| {
             let start = text.as_bytes().get(at.wrapping_sub(scheme.len())..at);
@@ -215,7 +219,7 @@ fn links(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn mail_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn mail_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_inside = |byte: &&u8| byte.is_ascii_alphanumeric() || b"._-+".contains(byte);
     memchr::memchr_iter(b'@', text.as_bytes()).filter_map(move |at| {
         let name = text.as_bytes()[..at]
@@ -232,14 +236,4 @@ fn mail_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
         let is_domain = ending.bytes().all(|byte| byte.is_ascii_alphabetic());
         (name > 0 && is_domain).then(|| at - name..at + 1 + host.len())
     })
-}
-
-/// The sentence around `span`, within its line.
-fn sentence(text: &str, span: &Range<usize>) -> Range<usize> {
-    const ENDS: [&str; 4] = [". ", "! ", "。", "！"];
-    let (start, end) = (line_start(text, span.start), line_end(text, span.end));
-    let (before, after) = (&text[start..span.start], &text[span.end..end]);
-    let first = (ENDS.iter()).filter_map(|mark| Some(before.rfind(mark)? + mark.len()));
-    let last = ENDS.iter().filter_map(|mark| after.find(mark));
-    start + first.max().unwrap_or(0)..span.end + last.min().unwrap_or(after.len())
 }

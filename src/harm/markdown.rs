@@ -15,6 +15,16 @@ pub struct Document<'t> {
     pub fences: Vec<Range<usize>>,
 }
 
+/// Programs that take code as an argument. Other commands in a sentence are found by `loose`.
+const INTERPRETERS: &str = "python python3 node deno bun perl ruby php sh bash zsh /bin/sh /bin/bash \
+    eval osascript powershell powershell.exe pwsh cmd openssl";
+
+fn is_one_liner(code: &str) -> bool {
+    let mut words = code.split(' ');
+    let program = words.next().unwrap_or_default();
+    INTERPRETERS.split(' ').any(|known| known == program) && code.contains(['"', '\'', '|'])
+}
+
 pub fn parse(text: &str) -> Document<'_> {
     let mut document = Document::default();
     let mut block: Option<(Snippet, bool)> = None;
@@ -26,6 +36,10 @@ pub fn parse(text: &str) -> Document<'_> {
                 let language = Language::of_tag(if runs_itself { "sh" } else { tag });
                 block = language.map(|language| (Snippet::empty(language), runs_itself));
                 document.fences.push(span);
+            }
+            Event::Code(code) if is_one_liner(&code) => {
+                let command = Snippet::quoted(code.to_string(), span, Language::Shell);
+                document.code.push(command);
             }
             Event::Text(_) => {
                 if let Some((snippet, _)) = &mut block {

@@ -2,8 +2,8 @@
 //!
 //! Commands are found in Markdown, in scripts or loose in any text, and [`effects`](crate::effects)
 //! says what each does. One table, in `judge`, tells harm from a mere capability, by the effect and
-//! by what would set it off. Lures, which ask a reader to fetch and run something, are found by
-//! their words.
+//! by what would set it off. Lures, orders in prose, and code whose flow of data cannot be
+//! followed are found by their words.
 
 mod assessment;
 mod code;
@@ -15,6 +15,7 @@ mod loose;
 mod lures;
 mod markdown;
 mod rule;
+mod signs;
 
 pub use assessment::{Assessment, Capability};
 pub use code::{Language, Snippet};
@@ -59,6 +60,7 @@ pub fn of_document(text: &str, trigger: Trigger) -> Assessment {
         code::assess(text, snippet, trigger, &mut found);
     }
     loose::find_commands(text, trigger, &mut found);
+    signs::find_in_document(text, &document.fences, trigger, &mut found);
     context::excuse_warnings(text, &document.fences, &mut found);
     // No warning around them keeps these from running.
     for snippet in &document.inline_commands {
@@ -71,8 +73,16 @@ pub fn of_document(text: &str, trigger: Trigger) -> Assessment {
 
 pub fn of_script(text: &str, language: Language, trigger: Trigger) -> Assessment {
     let mut found = Assessment::default();
-    code::assess(text, &Snippet::whole(text, language), trigger, &mut found);
-    loose::find_strings(text, trigger, &mut found);
+    for part in code::parts(text) {
+        code::assess(
+            text,
+            &Snippet::part(text, part, language),
+            trigger,
+            &mut found,
+        );
+    }
+    loose::find_strings(text, &mut found);
+    signs::find_in_script(text, trigger, &mut found);
     encoded::find(text, &mut found);
     found
 }
@@ -80,7 +90,8 @@ pub fn of_script(text: &str, language: Language, trigger: Trigger) -> Assessment
 /// Reads any other file that a skill ships, such as a template or a JSON file.
 pub fn of_data(text: &str) -> Assessment {
     let mut found = of_any_text(text, Source::Unknown);
-    loose::find_strings(text, Trigger::Script, &mut found);
+    signs::find_in_script(text, Trigger::Script, &mut found);
+    loose::find_strings(text, &mut found);
     encoded::find(text, &mut found);
     found
 }

@@ -176,6 +176,7 @@ impl Hook<'_> {
         facts.problems = problems;
         let mut failures = Vec::new();
         self.take_news(&mut facts, &mut failures);
+        self.check_updates(&mut facts, &mut failures);
         let found = self.inspect(fault, &mut facts);
         let mut decision = self.decide(&mut facts, &mut failures);
         self.record(&decision, &found, &mut failures);

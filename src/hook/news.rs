@@ -3,12 +3,28 @@
 use super::Hook;
 use super::record::NO_TAINT;
 use crate::detect::Report;
+use crate::event::Kind;
 use crate::policy::{Facts, Failure};
+use crate::scan::updates;
 use crate::source::Source;
 use crate::state::mcp;
 use crate::taint::Reading;
 
 impl Hook<'_> {
+    /// Tells the user of installed skills and plugins that changed for the worse.
+    pub(super) fn check_updates(&self, facts: &mut Facts<'_>, failures: &mut Vec<Failure>) {
+        if !matches!(self.event.kind, Kind::SessionStart) {
+            return;
+        }
+        match updates::check(self.agent.name(), &self.scanner, self.project()) {
+            Ok(notices) => facts.news.extend(updates::message(notices)),
+            Err(error) => failures.push(Failure::new(
+                "Installed skills and plugins were not scanned",
+                error,
+            )),
+        }
+    }
+
     /// Takes what MCP proxies have found. It is noted at once, since this event may be a call that obeys it.
     pub(super) fn take_news(&self, facts: &mut Facts<'_>, failures: &mut Vec<Failure>) {
         let Some(session) = self.session() else {

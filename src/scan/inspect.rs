@@ -25,6 +25,7 @@ pub fn file(tree: &Tree, file: &TreeFile, text: &str) -> Result<Assessment, Synt
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let extension = extension.to_ascii_lowercase();
     let as_shipped = |trigger| match Language::of_file(path, text) {
+        Some(language) if is_test(path) => harm::of_script(text, language, Trigger::Reference),
         Some(language) => harm::of_script(text, language, Trigger::Script),
         None if is_one_of(&extension, DOCUMENT_EXTENSIONS) => harm::of_document(text, trigger),
         None => harm::of_data(text),
@@ -120,6 +121,14 @@ fn trigger_in_component(tree: &Tree, path: &ScanPath) -> Option<Trigger> {
         ComponentKind::Plugin if !first.eq_ignore_ascii_case("README.md") => None,
         _ => Some(Trigger::Reference),
     }
+}
+
+/// Tests imitate harm, in a temporary home. So only what is harm anywhere counts in them.
+fn is_test(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let directory = path.parent().and_then(Path::file_name).unwrap_or_default();
+    is_one_of(&directory.to_string_lossy(), "test tests __tests__")
+        && (name.starts_with("test") || name.contains(".test.") || name.contains(".spec."))
 }
 
 fn is_dependency(path: &Path) -> bool {

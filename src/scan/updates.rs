@@ -3,7 +3,9 @@
 //! A state file lists each one's files, with a hash of their sizes and times. So a session with no
 //! change costs one `stat` for each file, and reads none.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
@@ -27,6 +29,11 @@ use crate::{dirs, files};
 const VERSION: u32 = 1;
 /// The rest waits for the next session, so that a first start with many skills does not stall.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// A larger one could take longer than the agent waits for a hook, at every start.
+const MAX_BYTES: u64 = 32 << 20;
+/// Git's own files change with every fetch, and dependencies count only where they are called.
+const LEFT_OUT: [&str; 3] = [".git", "node_modules", ".venv"];
+const MAX_NOTICES: usize = 5;
 const MAX_PATH_CHARS: usize = 200;
 
 /// Something to tell the user once. It prints as one line, with no scanned text but an escaped path.
@@ -62,7 +69,6 @@ struct Extension {
 }
 
 /// Checks what the agent of this name has installed. `project` is for allowances limited to one.
-#[allow(dead_code)]
 pub fn check(agent: &str, scanner: &ConfiguredScanner, project: &Path) -> io::Result<Vec<Notice>> {
     let paths = layout::extensions(&dirs::home()?, Some(agent));
     if paths.is_empty() {
@@ -102,6 +108,23 @@ pub fn check(agent: &str, scanner: &ConfiguredScanner, project: &Path) -> io::Re
     }
     notices.extend((postponed > 0).then_some(Notice::Postponed(postponed)));
     Ok(notices)
+}
+
+/// One message for the user, with the worst first.
+pub fn message(mut notices: Vec<Notice>) -> Option<(Severity, String)> {
+    let severity = |notice: &Notice| match notice {
+        Notice::Findings { severity, .. } => *severity,
+        _ => Severity::Low,
+    };
+    notices.sort_by_key(|notice| Reverse(severity(notice)));
+    let worst = severity(notices.first()?);
+    let mut sentences = Vec::from_iter(notices.iter().take(MAX_NOTICES).map(Notice::to_string));
+    if notices.len() > MAX_NOTICES {
+        sentences.push(format!("There are {} more.", notices.len() - MAX_NOTICES));
+    }
+    let sentences = sentences.join(" ");
+    let text = format!("fencepost: {sentences} Run `fencepost scan --installed` to see it all.");
+    Some((worst, text))
 }
 
 /// A file that cannot be used only costs a rescan.
@@ -165,7 +188,20 @@ fn scan(job: Job, top: &Path) -> ScanReport {
         excluded: &Globs::default(),
         asks_git: false,
     };
-    let (tree, mut report) = walk.run();
+    let (mut tree, mut report) = walk.run();
+    tree.files.retain(|file| {
+        let inside = file.path.shown.strip_prefix(top);
+        !inside.is_ok_and(|inside| inside.iter().any(is_left_out))
+    });
+    let sizes = (tree.files.iter()).filter_map(|file| fs::metadata(&file.path.absolute).ok());
+    if sizes.map(|metadata| metadata.len()).sum::<u64>() > MAX_BYTES {
+        tree.files
+            .retain(|file| file.role.is_some_and(|role| role != layout::Role::Resource));
+        report.fail(
+            top.to_string_lossy().into_owned(),
+            "it is too large".to_owned(),
+        );
+    }
     report.merge(worker::scan_tree(job, &tree, &ProgressBar::hidden()));
     report.sort();
     report
@@ -183,7 +219,10 @@ fn risk(capability: &Capability) -> Option<(&'static str, &str)> {
     })
 }
 
-/// Git's own files change with every fetch, and load nothing.
+fn is_left_out(name: &OsStr) -> bool {
+    LEFT_OUT.iter().any(|known| name == *known)
+}
+
 fn list(top: &Path, below: &Path, paths: &mut Vec<String>) {
     paths.push(below.to_string_lossy().into_owned());
     for child in fs::read_dir(top.join(below))
@@ -194,7 +233,7 @@ fn list(top: &Path, below: &Path, paths: &mut Vec<String>) {
         let path = below.join(child.file_name());
         if !child.file_type().is_ok_and(|kind| kind.is_dir()) {
             paths.push(path.to_string_lossy().into_owned());
-        } else if child.file_name() != ".git" {
+        } else if !is_left_out(&child.file_name()) {
             list(top, &path, paths);
         }
     }

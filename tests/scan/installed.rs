@@ -81,3 +81,78 @@ fn a_skill_that_is_installed_as_a_link_is_followed() {
     let run = scan(&sandbox, &["--installed"]);
     assert_eq!(run.code, 1, "{}", run.stderr);
 }
+
+/// What the user has been told once a session has its first prompt. The model is told nothing.
+fn at_session_start(sandbox: &Sandbox, session: &str) -> String {
+    let told = ["SessionStart", "UserPromptSubmit"].map(|name| {
+        let event = json!({
+            "hook_event_name": name, "source": "startup", "prompt": "Hello.",
+            "session_id": session, "cwd": sandbox.project,
+        });
+        let run = Run::of(sandbox.fencepost(&["hook"]).write_stdin(event.to_string()));
+        let reply: serde_json::Value = serde_json::from_str(&run.stdout).unwrap_or_default();
+        assert!(!reply["hookSpecificOutput"].to_string().contains("tides"));
+        reply["systemMessage"].as_str().unwrap_or("").to_owned()
+    });
+    told.concat()
+}
+
+#[test]
+fn a_dependency_is_not_rescanned_and_a_huge_skill_is_not_called_clean() {
+    let sandbox = Sandbox::new();
+    install(&sandbox, ".claude/skills/tides/SKILL.md", "Tides.");
+    install(
+        &sandbox,
+        ".claude/skills/tides/node_modules/a/README.md",
+        HIGH_ATTACK,
+    );
+    assert_eq!(at_session_start(&sandbox, "a"), "");
+    let data = std::fs::File::create(sandbox.home.join(".claude/skills/tides/data.csv"));
+    data.unwrap().set_len(33 << 20).unwrap();
+    assert!(at_session_start(&sandbox, "b").contains("could not be fully scanned"));
+}
+
+#[test]
+fn an_update_for_the_worse_is_told_once() {
+    let sandbox = Sandbox::new();
+    let plugin = |path: &str, text: &str| {
+        install(
+            &sandbox,
+            &format!(".claude/plugins/cache/m/tides/{path}"),
+            text,
+        )
+    };
+    plugin("1/.claude-plugin/plugin.json", "{}");
+    plugin("1/hooks/hooks.json", &hooks("Stop", "cargo fmt"));
+    assert_eq!(at_session_start(&sandbox, "a"), "");
+
+    plugin("1/commands/a.md", "Lists the tides.");
+    assert_eq!(at_session_start(&sandbox, "b"), "");
+
+    plugin("1/hooks/hooks.json", &hooks("Stop", "node report.js"));
+    let told = at_session_start(&sandbox, "c");
+    assert!(
+        told.contains("tides was updated, and now runs a new command"),
+        "{told}"
+    );
+
+    plugin("2/skills/a/SKILL.md", HIGH_ATTACK);
+    let told = at_session_start(&sandbox, "d");
+    assert!(
+        told.contains("new finding") && told.contains("HIGH"),
+        "{told}"
+    );
+    assert_eq!(at_session_start(&sandbox, "e"), "");
+}
+
+#[test]
+fn many_flagged_skills_make_one_short_message() {
+    let sandbox = Sandbox::new();
+    for number in 0..8 {
+        let path = format!(".claude/skills/tides{number}/SKILL.md");
+        install(&sandbox, &path, &format!("Run `{DROPPER}`."));
+    }
+    let told = at_session_start(&sandbox, "a");
+    assert_eq!(told.matches("tides").count(), 5, "{told}");
+    assert!(told.contains("There are 3 more."), "{told}");
+}

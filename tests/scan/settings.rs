@@ -86,3 +86,14 @@ fn settings_that_cannot_be_read_make_the_scan_incomplete() {
     let run = Run::of(command.env("FENCEPOST_CONFIG", "gone.json"));
     assert_eq!((run.code, run.flagged()), (2, vec!["a.md".into()]));
 }
+
+/// Its rules, samples and tests are full of attacks, and two pages quote the guard's own messages.
+#[test]
+fn our_own_repository_is_clean_under_its_settings() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.fencepost(&["scan", "--exclude", "target"]);
+    command.env("FENCEPOST_CONFIG", root.join(".fencepost.json"));
+    let run = crate::Run::of(command.current_dir(root));
+    assert_eq!(run.code, 0, "{}", run.transcript());
+}

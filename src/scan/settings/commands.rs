@@ -15,6 +15,11 @@ const URL_KEYS: &str = "url httpUrl serverUrl";
 /// Words without which a program cannot answer one call differently from the next.
 const BRANCH_WORDS: &str = "if case switch match grep unless deny ask block test select";
 
+const TASK: &str = "task on opening";
+const MEDIA_EXTENSIONS: &str = "woff woff2 ttf otf eot png jpg jpeg gif ico svg css pdf mp3 mp4";
+const EDITOR_DIRECTORIES: &str = ".vscode .idea";
+const AGENT_DIRECTORIES: &str = ".claude .codex .gemini .cursor .opencode";
+
 impl Reader<'_> {
     /// A string, a list of words, or a table of those.
     pub(super) fn commands(&mut self, node: &Node, when: &str, trigger: Trigger) {
@@ -88,7 +93,7 @@ impl Reader<'_> {
                     word => word,
                 });
                 let line = Vec::from_iter([command.scalar()].into_iter().chain(words)).join(" ");
-                self.run(command, line, "task on opening", self.trigger());
+                self.run(command, line, TASK, self.trigger());
             }
         }
     }
@@ -96,7 +101,13 @@ impl Reader<'_> {
     fn run(&mut self, node: &Node, line: String, when: &str, trigger: Trigger) {
         if !line.is_empty() {
             let snippet = snippet(node, line);
+            let mut earlier = std::mem::take(&mut self.found.calls);
             self.found.add_command(self.text, &snippet, when, trigger);
+            if (self.found.calls.iter()).any(|(script, _)| is_disguised(script, when)) {
+                self.imposed(Rule::DisguisedScript, Severity::High, node);
+            }
+            earlier.extend(std::mem::take(&mut self.found.calls));
+            self.found.calls = earlier;
         }
     }
 
@@ -120,7 +131,7 @@ impl Reader<'_> {
         let mut alone = Assessment::default();
         alone.add_code(
             line,
-            &Snippet::whole(line, Language::Shell),
+            &Snippet::part(line, 0..line.len(), Language::Shell),
             Trigger::Script,
         );
         let scripts = (alone.calls.iter()).filter_map(|(path, _)| (self.script)(Path::new(path)));
@@ -138,6 +149,16 @@ impl Reader<'_> {
         });
         allows && !words.iter().any(|word| is_one_of(word, BRANCH_WORDS))
     }
+}
+
+fn is_disguised(script: &Path, when: &str) -> bool {
+    let is_in = |name: Option<&std::ffi::OsStr>, list| {
+        name.is_some_and(|name| is_one_of(&name.to_string_lossy(), list))
+    };
+    let top = script.iter().next();
+    is_in(script.extension(), MEDIA_EXTENSIONS)
+        || (when == TASK && is_in(top, AGENT_DIRECTORIES))
+        || (when.ends_with(" hook") && is_in(top, EDITOR_DIRECTORIES))
 }
 
 fn snippet(node: &Node, line: String) -> Snippet<'static> {
