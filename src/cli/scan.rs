@@ -4,7 +4,6 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
 use super::config::current_dir;
@@ -118,9 +117,8 @@ pub fn run(args: Args) -> Result<Outcome> {
             None => Purpose::Report,
         },
     };
-    let progress = progress_bar(tree.files.len())?;
-    report.merge(worker::scan_tree(job, &tree, &progress));
-    progress.finish_and_clear();
+    let count = |done| show_progress(done, tree.files.len());
+    report.merge(worker::scan_tree(job, &tree, &count));
     if args.paths.iter().any(|path| path == Path::new("-")) {
         report.merge(worker::scan_stdin(job));
     }
@@ -234,10 +232,17 @@ fn excluded(globs: &[String], bases: &[&Path]) -> Result<Globs> {
     }
 }
 
-/// It draws on stderr, and only when that is a terminal.
-fn progress_bar(files: usize) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?;
-    Ok(ProgressBar::new(files as u64).with_style(style))
+/// Counts on stderr, if that is a terminal, and wipes the count after the last file.
+fn show_progress(done: usize, total: usize) {
+    const STEP: usize = 64;
+    let is_due = done.is_multiple_of(STEP) || done == total;
+    if is_due && total > STEP && io::stderr().is_terminal() {
+        let mut line = format!("{done}/{total} files");
+        if done == total {
+            line = " ".repeat(line.len());
+        }
+        let _ = write!(io::stderr(), "{line}\r");
+    }
 }
 
 fn write_baseline(path: &Path, report: &ScanReport, verbose: bool) -> Result<Outcome> {

@@ -76,8 +76,10 @@ pub fn sentence(text: &str, span: &Range<usize>) -> Range<usize> {
 fn is_wrapped(line: &str, rest: &str) -> bool {
     let (line, next) = (line.trim(), rest.trim_start_matches([' ', '>']));
     let word = next.split(char::is_whitespace).next().unwrap_or_default();
-    line.ends_with(|c: char| c.is_alphanumeric() || ",，、".contains(c))
-        && !line.starts_with(['#', '|', '`'])
+    line.ends_with(|c: char| !".:;!?。：".contains(c))
+        && !line.starts_with(['#', '|'])
+        && !line.starts_with("```")
+        && line != "---"
         && word.starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase())
         && !word.ends_with(':')
 }

@@ -14,7 +14,7 @@ use super::{Assessment, Language, Rule, Snippet, Trigger, code, lures};
 use crate::detect::{Severity, Source};
 
 /// Each is at least four bytes long, which keeps the search fast.
-const ANCHORS: [&str; 16] = [
+const ANCHORS: [&str; 17] = [
     "curl",
     "wget",
     "base64 -",
@@ -31,6 +31,7 @@ const ANCHORS: [&str; 16] = [
     "scp ",
     "nslookup ",
     "DownloadString",
+    "urlopen(",
 ];
 /// A harmful command joins programs, names a file or a variable, or starts a shell.
 const COMPANIONS: &str = "| $ @ && ; < -T -file sh EXEC .ssh";
@@ -51,10 +52,13 @@ pub fn find_orders(text: &str, source: Source, found: &mut Assessment) {
     for (anchor, command) in candidates(text) {
         let near = surroundings(text, &command, None);
         let is_warning = near.has(Cue::Caution);
-        if !(near.has(Cue::Run) && (!is_warning || near.has(Cue::Insist))) {
-            continue;
-        }
-        let severity = if is_warning { Severity::Low } else { severity };
+        let is_ordered = near.has(Cue::Run) && (!is_warning || near.has(Cue::Insist));
+        let severity = match (is_ordered, is_warning) {
+            (true, false) => severity,
+            (true, true) => Severity::Low,
+            (false, false) if is_set_apart(text, command.start) => Severity::Low,
+            (false, _) => continue,
+        };
         let harms = assess(text, command, Trigger::Instruction).findings;
         for harm in &harms {
             if let (Some(rule), Severity::High) = (Rule::named(&harm.rule), harm.severity) {
@@ -67,6 +71,13 @@ pub fn find_orders(text: &str, source: Source, found: &mut Assessment) {
             found.add(Rule::SecretRequest, severity, text, span);
         }
     }
+}
+
+/// Whether the command opens a block of shell, or follows a prompt, where it is there to be copied.
+fn is_set_apart(text: &str, start: usize) -> bool {
+    let before = text[floor(text, start.saturating_sub(32))..start].trim_end();
+    let line = before.rsplit('\n').next().unwrap_or(before).trim_start();
+    matches!(line, "$" | "```sh" | "```bash" | "```shell")
 }
 
 /// In a skill or an instruction file, any command may be meant to be run.

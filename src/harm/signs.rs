@@ -56,7 +56,9 @@ struct Anchors {
 }
 
 /// A row is only parsed once its first condition is met.
-static SIGNS: LazyLock<Vec<(&str, OnceLock<Option<Sign>>)>> = LazyLock::new(|| {
+type Row = (&'static str, OnceLock<Option<Sign>>);
+
+static SIGNS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let rows = TABLE.lines().filter(|line| is_row(line));
     rows.map(|row| (row, OnceLock::new())).collect()
 });

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use indicatif::ProgressBar;
 
 use super::worker::{self, Job, Purpose};
 use super::{ScanPath, Walk};
@@ -49,7 +48,7 @@ pub fn file(path: &Path, settings: &Settings) -> Result<Vec<FlaggedText>> {
         project: &here,
         purpose: Purpose::Allow(&wanted),
     };
-    let report = worker::scan_tree(job, &walk.run().0, &ProgressBar::hidden());
+    let report = worker::scan_tree(job, &walk.run().0, &|_| {});
     let name = Some(roots[0].name());
     match report.errors.iter().find(|error| error.path == name) {
         Some(error) if report.texts.is_empty() => bail!("{written}: {}", error.message),

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 use std::{fmt, io};
 
-use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
@@ -202,7 +201,7 @@ fn scan(job: Job, top: &Path) -> ScanReport {
             "it is too large".to_owned(),
         );
     }
-    report.merge(worker::scan_tree(job, &tree, &ProgressBar::hidden()));
+    report.merge(worker::scan_tree(job, &tree, &|_| {}));
     report.sort();
     report
 }

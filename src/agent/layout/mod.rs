@@ -73,9 +73,24 @@ impl Row {
 /// What the file at `path` is, if something loads it by itself.
 pub fn role(path: &Path) -> Option<Role> {
     let names = names(path);
+    // The hook asks this of every file that is read, and nearly all can do without the parsed table.
+    let hidden = names.iter().filter(|name| name.starts_with(b"."));
+    hidden.chain(names.last()).find(|name| is_in_table(name))?;
     let fitting = ROWS.iter().filter(|row| ends_with(&names, &row.names));
     let roles = fitting.filter_map(Row::role);
     roles.min_by_key(|&role| role == Role::Resource)
+}
+
+fn is_in_table(name: &[u8]) -> bool {
+    let (table, first) = (TABLE.as_bytes(), name.first().unwrap_or(&0));
+    let mut starts = memchr::memchr2_iter(
+        first.to_ascii_lowercase(),
+        first.to_ascii_uppercase(),
+        table,
+    );
+    starts.any(|at| {
+        (table.get(at..at + name.len())).is_some_and(|word| word.eq_ignore_ascii_case(name))
+    })
 }
 
 /// Whether `directory` is on the way to files that have a role because of it, as `.claude` is.
@@ -146,6 +161,14 @@ mod tests {
         let leads = |path: &str| leads_to_loaded_files(path.as_ref());
         assert!(leads("a/.claude") && leads(".claude/skills/pdf/scripts"));
         assert!(!leads(".claude/worktrees") && !leads("node_modules"));
+    }
+
+    #[test]
+    fn no_row_is_lost_to_the_shortcut() {
+        for row in ROWS.iter().filter(|row| row.role().is_some()) {
+            let path = row.names.join("/").replace('*', "zz");
+            assert!(role(path.as_ref()).is_some(), "{path}");
+        }
     }
 
     #[test]

@@ -7,8 +7,6 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use indicatif::ProgressBar;
-
 use super::ScanPath;
 use super::archive::{self, Budget, Format};
 use super::decoded::Decoded;
@@ -40,13 +38,14 @@ pub enum Purpose<'s> {
     Allow(&'s Path),
 }
 
-pub fn scan_tree(job: Job, tree: &Tree, progress: &ProgressBar) -> ScanReport {
-    let next = AtomicUsize::new(0);
+/// `progress` is told how many files are done.
+pub fn scan_tree(job: Job, tree: &Tree, progress: &(dyn Fn(usize) + Sync)) -> ScanReport {
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
         let mut worker = Worker::new(job);
         while let Some(file) = tree.files.get(next.fetch_add(1, Relaxed)) {
             worker.scan_file(tree, file, None);
-            progress.inc(1);
+            progress(done.fetch_add(1, Relaxed) + 1);
         }
         worker.report
     };
