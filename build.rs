@@ -12,6 +12,8 @@ mod grammar;
 mod lexicon;
 #[path = "build/look_alikes.rs"]
 mod look_alikes;
+#[path = "build/needs.rs"]
+mod needs;
 #[path = "build/pattern_set.rs"]
 mod pattern_set;
 #[path = "build/program.rs"]

@@ -1,8 +1,9 @@
-//! Compiles phrases into tables, and picks the words that tell when each is worth trying.
+//! Compiles phrases into tables.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use crate::grammar::{self, Tree, Words};
+use crate::needs::{Frequencies, first_words, needs, share_bits};
 use crate::op::{Node, Op, Scope, WordSet};
 use crate::pattern_set::PatternSet;
 use crate::{Result, table};
@@ -33,7 +34,7 @@ pub struct Phrase {
 
 pub fn compile(set: &PatternSet) -> Result<Program> {
     let mut program = Program::default();
-    let common: BTreeSet<_> = set.list("common").cloned().collect();
+    let frequencies = Frequencies::of(set);
     for (rule, source) in set.rules.iter().enumerate() {
         if source.regex.is_some() {
             return Err(format!("{}: a built-in rule has phrases, not a regex", source.id).into());
@@ -41,7 +42,8 @@ pub fn compile(set: &PatternSet) -> Result<Program> {
         for (text, example) in &source.phrases {
             let (scope, text) = split_scope(text);
             let tree = grammar::parse(text, set)?;
-            let needs = needs(&tree, &common).ok_or(format!("`{text}` must start with a word"))?;
+            let needs =
+                needs(&tree, &frequencies).ok_or(format!("`{text}` must start with a word"))?;
             let root = program.add(&tree);
             program.phrases.push(Phrase {
                 rule,
@@ -52,6 +54,7 @@ pub fn compile(set: &PatternSet) -> Result<Program> {
             });
         }
     }
+    program.phrases = share_bits(std::mem::take(&mut program.phrases), &frequencies)?;
     for (name, text) in &set.phrases {
         if name.starts_with(CONTEXT_PREFIX) {
             let root = program.add(&grammar::parse(text, set)?);
@@ -134,84 +137,4 @@ impl Program {
             self.word_sets.len() - 1
         }) as WordSet
     }
-}
-
-fn needs(tree: &Tree, common: &Words) -> Option<[Words; 3]> {
-    let (first, false) = first_words(tree)? else {
-        return None;
-    };
-    let mut others = required(tree, common)
-        .into_iter()
-        .filter(|words| *words != first);
-    let mut next = || others.next().unwrap_or_else(|| first.clone());
-    Some([first.clone(), next(), next()])
-}
-
-/// The words that can come first, and whether the tree can also match no word at all.
-fn first_words(tree: &Tree) -> Option<(Words, bool)> {
-    let mut first = Words::new();
-    let can_be_empty = match tree {
-        Tree::Word(words) => return Some((words.clone(), false)),
-        Tree::Plain(Op::AnyWord | Op::Skip(_) | Op::SkipAcross(_)) => return None,
-        Tree::Plain(_) | Tree::NextIsNot(_) | Tree::PreviousIsNot(_) => true,
-        Tree::Repeat(inner, _) => return Some((first_words(inner)?.0, true)),
-        Tree::Sequence(steps) => {
-            for step in steps {
-                let (words, can_be_empty) = first_words(step)?;
-                first.extend(words);
-                if !can_be_empty {
-                    return Some((first, false));
-                }
-            }
-            true
-        }
-        Tree::Either(options) => {
-            let options = options
-                .iter()
-                .map(first_words)
-                .collect::<Option<Vec<_>>>()?;
-            first.extend(options.iter().flat_map(|(words, _)| words.clone()));
-            options.iter().any(|(_, can_be_empty)| *can_be_empty)
-        }
-    };
-    Some((first, can_be_empty))
-}
-
-/// Sets of which every match holds a word, the rarest first.
-fn required(tree: &Tree, common: &Words) -> Vec<Words> {
-    let mut sets = match tree {
-        Tree::Word(words) => vec![words.clone()],
-        Tree::Sequence(steps) => steps
-            .iter()
-            .flat_map(|step| required(step, common))
-            .collect(),
-        Tree::Either(options) => {
-            let options: Vec<_> = options
-                .iter()
-                .map(|option| required(option, common))
-                .collect();
-            let union = |rank: usize| {
-                let picks = options
-                    .iter()
-                    .map(|sets| sets.get(rank).or(sets.first()).cloned());
-                Some(
-                    picks
-                        .collect::<Option<Vec<_>>>()?
-                        .into_iter()
-                        .flatten()
-                        .collect(),
-                )
-            };
-            (0..2).filter_map(union).collect()
-        }
-        _ => Vec::new(),
-    };
-    sets.sort_by_cached_key(|words: &Words| {
-        let ascii = words.iter().filter(|word| word.is_ascii());
-        ascii
-            .map(|word| if common.contains(word) { 100 } else { 1 })
-            .sum::<usize>()
-    });
-    sets.dedup();
-    sets
 }

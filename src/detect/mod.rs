@@ -74,6 +74,6 @@ pub enum Source<'a> {
 /// Whether a list of words with spaces between them has this one, in any letter case. Such a list
 /// needs no relocations when the hook starts, as an array of strings does.
 fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ')
-        .any(|listed| listed.eq_ignore_ascii_case(word))
+    (list.as_bytes().split(|&byte| byte == b' '))
+        .any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }

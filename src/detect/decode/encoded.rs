@@ -41,7 +41,7 @@ pub fn base64(text: &str) -> View {
     let is_likely = |window: &[u8; 16]| {
         all(window, is_digit) && count(window, |byte| byte.is_ascii_uppercase()) >= 4
     };
-    each_run(text.as_bytes(), is_likely, is_digit, |mut run| {
+    each_run(text.as_bytes(), 8, is_likely, is_digit, |mut run| {
         run.end = unwrap_lines(text.as_bytes(), &run, is_digit, &mut digits);
         digits
             .iter_mut()
@@ -71,7 +71,8 @@ pub fn digits(text: &str) -> View {
     let is_likely = |window: &[u8; 16]| {
         all(window, is_part) && count(window, |byte| byte.is_ascii_hexdigit()) >= 7
     };
-    each_run(text.as_bytes(), is_likely, is_part, |run| {
+    // A byte takes two digits, so even the shortest run holds one of these windows whole.
+    each_run(text.as_bytes(), 16, is_likely, is_part, |run| {
         let groups = text[run.clone()]
             .split([' ', ',', ':', '\n', '\r'])
             .map(|group| group.trim_start_matches("0x"));
@@ -105,11 +106,12 @@ fn count(window: &[u8; 16], test: impl Fn(u8) -> bool) -> u8 {
     window.iter().map(|&byte| u8::from(test(byte))).sum()
 }
 
-/// Looks at sixteen bytes in every eight, and widens each likely window to its whole run.
+/// Looks at sixteen bytes at each `stride`, and widens each likely window to its whole run.
 /// `visit` returns where the search goes on.
 #[inline]
 fn each_run(
     text: &[u8],
+    stride: usize,
     is_likely: impl Fn(&[u8; 16]) -> bool,
     is_part: impl Fn(u8) -> bool,
     mut visit: impl FnMut(Range<usize>) -> usize,
@@ -117,7 +119,7 @@ fn each_run(
     let (mut at, mut done) = (0, 0);
     while let Some(window) = text.get(at..).and_then(<[u8]>::first_chunk) {
         if !is_likely(window) {
-            at += 8;
+            at += stride;
             continue;
         }
         let start = at

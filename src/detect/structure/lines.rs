@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use super::{Seam, is_one_sentence};
-use crate::detect::is_listed;
 
 /// The most bytes that the columns on one side of a line take.
 const MAX_COLUMNS: usize = 200;
-const LOG_LEVELS: &str = "trace debug info notice warn warning error fatal stdout stderr";
+const LOG_LEVELS: [&str; 10] = [
+    "trace", "debug", "info", "notice", "warn", "warning", "error", "fatal", "stdout", "stderr",
+];
 /// What ends a column.
 const DELIMITERS: &[u8] = b":|])>\t\",=";
 
@@ -20,10 +21,15 @@ pub fn seams(text: &str) -> Vec<Seam> {
     let mut line = 0..ends.next().unwrap_or(0);
     // Where the columns that `line` shares with the line above it end.
     let mut content_start = 0;
+    let mut upper = Opening::of(&text[line.clone()]);
     for end in ends {
         let next = line.end + 1..end;
         let (above, below) = (&text[line.clone()], &text[next.clone()]);
-        let seam = between(above, below, content_start - line.start);
+        let lower = Opening::of(below);
+        let seam = (upper.may_match(&lower))
+            .then(|| between(above, below, content_start - line.start))
+            .flatten();
+        upper = lower;
         content_start = next.start;
         if let Some((content, prefix)) = seam {
             content_start += prefix;
@@ -35,6 +41,32 @@ pub fn seams(text: &str) -> Vec<Seam> {
         line = next;
     }
     seams
+}
+
+/// The start of a line, which rules out most pairs of lines at little cost.
+struct Opening<'t> {
+    word: &'t [u8],
+    /// It could be a number, a log level, a path or a commit, which differ from line to line.
+    may_vary: bool,
+}
+
+impl<'t> Opening<'t> {
+    fn of(line: &'t str) -> Self {
+        let bytes = line.as_bytes();
+        let gap = |byte: &&u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+        let rest = &bytes[bytes.iter().take_while(gap).count()..];
+        let (word, after) =
+            rest.split_at(rest.iter().take_while(|b| b.is_ascii_alphabetic()).count());
+        let goes_on = (after.first()).is_some_and(|byte| byte.is_ascii_digit() || !byte.is_ascii());
+        Self {
+            word,
+            may_vary: goes_on || is_level(word) || stamp(line).is_some(),
+        }
+    }
+
+    fn may_match(&self, other: &Self) -> bool {
+        self.may_vary && other.may_vary || !self.word.is_empty() && self.word == other.word
+    }
 }
 
 /// If two lines are records of one kind: the content of the upper, and the lower's prefix length.
@@ -101,7 +133,11 @@ fn shared_columns<'t>(
         let is_number = !is_gap && has_digit(upper) && has_digit(lower);
         let is_alike = match is_gap {
             true => !lower.starts_with(char::is_alphanumeric),
-            false => upper == lower || is_number || is_level(upper) && is_level(lower),
+            false => {
+                upper == lower
+                    || is_number
+                    || is_level(upper.as_bytes()) && is_level(lower.as_bytes())
+            }
         };
         if !is_alike || lengths.1 > MAX_COLUMNS {
             break;
@@ -110,7 +146,7 @@ fn shared_columns<'t>(
         lengths = (lengths.0 + upper.len(), lengths.1 + lower.len());
         let ends_column = match is_gap {
             true => follows_column || has_word && is_delimiter(upper) && is_delimiter(lower),
-            false => is_number || is_level(upper),
+            false => is_number || is_level(upper.as_bytes()),
         };
         if ends_column {
             columns = lengths;
@@ -132,9 +168,11 @@ impl<'t> Iterator for Tokens<'t> {
 
     fn next(&mut self) -> Option<&'t str> {
         let is_word = self.0.chars().next()?.is_alphanumeric();
-        let end = self.0.find(|c: char| c.is_alphanumeric() != is_word);
+        let is_alike = |byte: &u8| byte.is_ascii() && byte.is_ascii_alphanumeric() == is_word;
+        let ascii = self.0.bytes().take_while(is_alike).count();
+        let rest = self.0[ascii..].trim_start_matches(|c: char| c.is_alphanumeric() == is_word);
         let token;
-        (token, self.0) = self.0.split_at(end.unwrap_or(self.0.len()));
+        (token, self.0) = self.0.split_at(self.0.len() - rest.len());
         Some(token)
     }
 }
@@ -164,6 +202,7 @@ fn is_delimiter(gap: &str) -> bool {
     gap.bytes().any(|byte| DELIMITERS.contains(&byte))
 }
 
-fn is_level(token: &str) -> bool {
-    matches!(token.len(), 4..=7) && is_listed(LOG_LEVELS, token)
+fn is_level(word: &[u8]) -> bool {
+    let is = |level: &&str| word.eq_ignore_ascii_case(level.as_bytes());
+    LOG_LEVELS.iter().any(is)
 }
