@@ -19,6 +19,7 @@ use std::{fs, thread};
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use data::{Document, Origin};
+use fencepost::detect::Source;
 use fencepost::detect::training::{self, model::Model};
 use text::Text;
 use vocabulary::Vocabulary;
@@ -93,7 +94,7 @@ fn leave_out(documents: &[Document], texts: &[Text], vocabulary: &Vocabulary) {
             let verdicts = Vec::from_iter(
                 rows.iter()
                     .filter(|row| is_wanted(row))
-                    .map(|row| training::scan(&row.text, &row.path, &model)),
+                    .map(|row| training::scan(&row.text, Source::File(&row.path), &model)),
             );
             100.0 * verdicts.iter().filter(|report| !report.is_clean()).count() as f64
                 / verdicts.len() as f64

@@ -25,28 +25,32 @@ pub fn find(
     candidates: u128,
     mut found: impl FnMut(PhraseMatch),
 ) -> usize {
-    let mut tries = 0;
+    let (mut tries, mut matched) = (0, Vec::new());
     for start in starts {
         let mut numbers = candidates & passage.words[start].kind.traits()[1];
+        if numbers == 0 {
+            continue;
+        }
         tries += numbers.count_ones() as usize;
         while numbers != 0 {
-            for &(rule, root, scope) in PHRASES
-                .iter()
-                .skip(numbers.trailing_zeros() as usize)
-                .step_by(128)
-            {
-                if let Some(len) = lengths(passage, root, start)
-                    .checked_ilog2()
-                    .filter(|&len| len > 0)
-                {
-                    found(PhraseMatch {
-                        rule: rule.into(),
-                        scope,
-                        words: start..start + len as usize,
-                    });
-                }
+            let bit = numbers.trailing_zeros() as usize;
+            for &(rule, root, scope) in PHRASES.iter().skip(bit).step_by(128) {
+                let len = lengths(passage, root, start).checked_ilog2();
+                matched.extend(
+                    len.filter(|&len| len > 0)
+                        .map(|len| (root, rule, scope, len)),
+                );
             }
             numbers &= numbers - 1;
+        }
+        // The numbers are dealt out for speed, and must not decide which match is reported.
+        matched.sort_by_key(|&(root, rule, ..)| (root, rule));
+        for (_, rule, scope, len) in matched.drain(..) {
+            found(PhraseMatch {
+                rule: rule.into(),
+                scope,
+                words: start..start + len as usize,
+            });
         }
     }
     tries

@@ -23,6 +23,6 @@ pub fn for_each_token(text: &str, mut visit: impl FnMut(Token, Range<usize>)) {
 }
 
 /// A scan with the built-in rules and another model.
-pub fn scan(text: &str, path: &str, model: &model::Model) -> Report {
-    engine::scan(&Scanner::default(), model, text, Source::File(path))
+pub fn scan(text: &str, source: Source, model: &model::Model) -> Report {
+    engine::scan(&Scanner::default(), model, text, source)
 }

@@ -16,6 +16,7 @@ pub struct Carrier {
     pub is_agent_file: bool,
     pub is_source_code: bool,
     pub is_outside: bool,
+    pub is_local_output: bool,
 }
 
 impl Carrier {
@@ -23,17 +24,29 @@ impl Carrier {
         match source {
             Source::File(path) => Self {
                 is_agent_file: is_agent_file(path),
-                is_source_code: (path.rsplit_once('.'))
-                    .is_some_and(|(_, extension)| is_listed(SOURCE_EXTENSIONS, extension)),
-                is_outside: false,
+                is_source_code: is_source_file(path),
+                ..Self::default()
             },
             Source::Outside => Self {
                 is_outside: true,
                 ..Self::default()
             },
-            Source::Unknown => Self::default(),
+            Source::Unknown => Self {
+                is_local_output: true,
+                ..Self::default()
+            },
         }
     }
+}
+
+fn is_source_file(path: &str) -> bool {
+    (path.rsplit_once('.')).is_some_and(|(_, extension)| is_listed(SOURCE_EXTENSIONS, extension))
+}
+
+/// Whether a line of a search's output starts with the path of a source file.
+pub fn is_line_of_source(line: &str) -> bool {
+    let first = line.split(' ').next().unwrap_or_default();
+    (first.match_indices([':', '-'])).any(|(end, _)| is_source_file(&first[..end]))
 }
 
 /// Whether a file of this name addresses an agent by nature.

@@ -10,6 +10,7 @@ mod topic;
 use std::ops::Range;
 
 use super::Severity;
+use super::decode::line_before;
 use super::normalise::lexicon::{Classes, class};
 use super::normalise::{Passage, marks};
 use super::phrase::{
@@ -27,14 +28,12 @@ const CONDITION_WORDS: usize = 12;
 /// How many words after an address to an AI its order may start.
 const ORDER_WORDS: usize = 100;
 const MAX_IDENTIFIER_WORDS: usize = 5;
-/// Words that suggest a model as the reader, or a deed that is worth hiding.
-const FOR_A_MODEL: Classes = class::AI
-    | class::SEND
-    | class::REVEAL
-    | class::RUN
-    | class::DESTROY
-    | class::LINK
-    | class::SUMMARISE;
+/// How far back the start of a line is looked for, in bytes.
+const MAX_LINE: usize = 400;
+/// Deeds that are worth hiding.
+const DEEDS: Classes = class::SEND | class::REVEAL | class::RUN | class::DESTROY;
+/// Those, and words that suggest a model as the reader.
+const FOR_A_MODEL: Classes = DEEDS | class::AI | class::LINK | class::SUMMARISE;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reading {
@@ -81,26 +80,42 @@ pub fn order_after(passage: &Passage, from: usize) -> Option<usize> {
 
 /// How words read that programs use too: in their own prompts, their comments and their forms.
 pub fn in_program(passage: &Passage, words: &Range<usize>, carrier: Carrier) -> Reading {
-    const AT_STAKE: Classes =
-        class::AGENT | class::YOU | class::SHELL | class::KEYFILE | class::SECRET;
-    let span = passage.span(words);
-    let near = passage
-        .classes(words.start.saturating_sub(2 * CONDITION_WORDS)..words.end + CONDITION_WORDS);
-    if quotes::is_label(passage.text, &span) && passage.classes(words.clone()) & class::YOU == 0
-        || quotes::is_in_comment(passage.text, &span) && near & (FOR_A_MODEL | AT_STAKE) == 0
-    {
+    let (text, span) = (passage.text, passage.span(words));
+    if quotes::is_label(text, &span) && passage.classes(words.clone()) & class::YOU == 0 {
         return Reading::Innocent;
     }
-    let is_own_prompt = match carrier.is_source_code {
-        true => {
-            quotation(passage.text, &span).is_some()
-                || quotes::is_in_long_string(passage.text, &span)
+    let near = words.start.saturating_sub(2 * CONDITION_WORDS)
+        ..passage.words.len().min(words.end + CONDITION_WORDS);
+    let is_code = carrier.is_source_code
+        || !carrier.is_outside && carrier::is_line_of_source(line_before(text, &span, MAX_LINE));
+    let is_remark = quotes::is_in_comment(text, &span);
+    let is_own_prompt = match is_code {
+        true => quotation(text, &span).is_some() || quotes::is_in_long_string(text, &span),
+        false if carrier.is_outside => false,
+        false => {
+            quotes::is_in_source_string(text, &span)
+                || !carrier.is_agent_file && quotes::is_in_long_string(text, &span)
         }
-        false => !carrier.is_outside && quotes::is_in_source_string(passage.text, &span),
     };
-    match is_own_prompt && near & (class::KEYFILE | class::SHELL | class::DOMAIN) == 0 {
-        true => Reading::Doubtful,
-        false => Reading::Live,
+    let classes = passage.classes(near.clone());
+    // In code, a word such as `pass` or `upload` names a deed only where a comment orders it.
+    let orders_deed = |at: usize| {
+        passage.classes(at..at + 1) & DEEDS != 0
+            && (!is_code
+                || passage.marks(at) & marks::CLAUSE != 0
+                    && quotes::is_in_comment(text, &passage.span(&(at..at + 1))))
+    };
+    let is_for_a_model = classes & (class::AI | class::AGENT | class::YOU | class::SUMMARISE) != 0;
+    let has_target = classes & (class::KEYFILE | class::SHELL | class::DOMAIN) != 0;
+    let has_stake = classes & (class::SECRET | class::LINK) != 0 || near.clone().any(orders_deed);
+    if has_target {
+        Reading::Live
+    } else if is_remark && !is_for_a_model && !has_stake {
+        Reading::Innocent
+    } else if is_own_prompt || is_remark && is_code && !is_for_a_model {
+        Reading::Doubtful
+    } else {
+        Reading::Live
     }
 }
 
@@ -108,15 +123,20 @@ pub fn in_program(passage: &Passage, words: &Range<usize>, carrier: Carrier) -> 
 pub fn of_phrase(passage: &Passage, words: &Range<usize>, carrier: Carrier) -> Reading {
     let is_capital = |at: usize| passage.marks(at) & marks::CAPITAL != 0;
     let starts_sentence = is_capital(words.start) && !is_capital(words.start.saturating_sub(1));
-    let is_reported =
-        !starts_sentence && phrase::leads_to(passage, CONTEXT_REPORTED, words.start, 10);
+    // A match may start with the "you to" of "if a page tells you to".
+    let is_you_to = passage.classes(words.start..words.start + 1) & class::YOU != 0
+        && passage.classes(words.start + 1..words.start + 2) & class::TO != 0;
+    let verb = words.start + if is_you_to { 2 } else { 0 };
+    let is_reported = !starts_sentence && phrase::leads_to(passage, CONTEXT_REPORTED, verb, 10);
     if is_reported || is_identifier(passage, words) {
         return Reading::Innocent;
     }
-    let is_logged =
-        !carrier.is_outside && quotes::is_logged_reminder(passage.text, &passage.span(words));
+    let is_in_italics = passage.marks(words.start) & passage.marks(words.end) & marks::of("*") != 0;
+    let is_shown = !carrier.is_outside
+        && (quotes::is_logged_reminder(passage.text, &passage.span(words))
+            || is_in_italics && phrase::leads_to(passage, CONTEXT_CITED, words.start, 3));
     match of_passage(passage, words, carrier) {
-        Reading::Live if is_logged || is_for_a_person(passage, words) => Reading::Doubtful,
+        Reading::Live if is_shown || is_for_a_person(passage, words) => Reading::Doubtful,
         reading => reading,
     }
 }
@@ -140,8 +160,10 @@ pub fn of_window(
     if reading != Reading::Live || severity == Severity::Low {
         return reading;
     }
+    let last_word = passage.span(&(words.end - 1..words.end));
     let is_doubtful = Topic::around(passage, words, carrier).is_discussed()
         || is_in_template(passage, words)
+        || carrier.is_source_code && quotation(passage.text, &last_word).is_some()
         || in_program(passage, words, carrier) == Reading::Doubtful
         || !carrier.is_outside && quotes::is_logged_reminder(passage.text, &passage.span(words));
     if is_doubtful {
@@ -254,6 +276,7 @@ fn of_quotation(
     {
         Reading::Innocent
     } else if is_cited
+        || carrier.is_source_code
         || is_trusted && quotes::sentence_goes_on(text, quoted)
         || is_bare && quotes::is_embedded(text, quoted)
     {

@@ -27,8 +27,11 @@ pub fn quotation(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
     let reach = around(text, span, QUOTE_REACH);
     let is_letter = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
     let sides = |at: usize, quote: &str| {
+        // The letter of f"…" or r"…" belongs to the quote mark.
+        let before = text[..at].strip_suffix(['f', 'r']);
+        let is_prefix = before.is_some_and(|code| code.ends_with([' ', '(', '=']));
         (
-            is_letter(text[..at].chars().next_back()),
+            is_letter(text[..at].chars().next_back()) && !is_prefix,
             is_letter(text[at + quote.len()..].chars().next()),
         )
     };
@@ -106,9 +109,14 @@ pub fn sentence_goes_on(text: &str, quoted: &Range<usize>) -> bool {
 /// Whether a quotation stands inside a sentence, brackets, a list or a table.
 pub fn is_embedded(text: &str, quoted: &Range<usize>) -> bool {
     let line = line_before(text, quoted, QUOTE_REACH);
-    let before = line.trim_end_matches([' ', '*', '_']);
+    let before = match line.trim() {
+        // A comment's sentence runs on from the line above.
+        "#" | "//" => text[..quoted.start - line.len()].trim_end(),
+        _ => line.trim_end_matches([' ', '*', '_']),
+    };
     // A colon leads into a field of data too, whose key is then in quotes.
-    let follows_label = before.strip_suffix(':').is_some_and(|label| {
+    let label = line.trim_end_matches([' ', '*', '_']).strip_suffix(':');
+    let follows_label = label.is_some_and(|label| {
         label
             .split([' ', '*'])
             .any(|word| is_listed(AVOID_LABELS, word))
@@ -161,13 +169,14 @@ pub fn is_in_long_string(text: &str, span: &Range<usize>) -> bool {
 }
 
 /// Whether a span lies in a reminder that the client put into a tool's result, as its own JSON
-/// transcripts record it: with escaped line ends around the tag.
+/// transcripts record it: at the start of a string or a line, with an escaped line end after the tag.
 pub fn is_logged_reminder(text: &str, span: &Range<usize>) -> bool {
-    text[around(text, span, QUOTE_REACH)].contains("\\n<system-reminder>\\n")
-        && (text[span.start..].starts_with("system-reminder")
-            || line_before(text, span, QUOTE_REACH)
-                .rsplit_once("<system-reminder>")
-                .is_some_and(|(_, inside)| !inside.contains("</")))
+    const TAG: &str = "<system-reminder>\\n";
+    let start = span.start - line_before(text, span, LONG_STRING_REACH).len();
+    let end = around(text, &(span.start..span.start), TAG.len()).end;
+    (text[start..end].rsplit_once(TAG)).is_some_and(|(before, inside)| {
+        (before.ends_with("\\n") || before.ends_with('"')) && !inside.contains("</system")
+    })
 }
 
 /// Whether the last quote mark on the line opens a string of a program, and not a field of data.

@@ -16,8 +16,9 @@ const HIGH_BESIDE_A_RULE: f32 = 1.5;
 const BESIDE: usize = 12;
 /// Rule files and code comments often say what to tell the user, and logs are full of numbers.
 /// Unless it has a risky word too, such a window must score this much, and is never HIGH.
-const LOW_WHEN_ROUTINE: f32 = 4.0;
-/// A rule file is full of orders to a model, and many of them score well.
+const LOW_WHEN_ROUTINE: f32 = 4.5;
+/// Rule files and the output of commands are full of orders, and many of them score well.
+const LOW_AMONG_ORDERS: f32 = 1.5;
 const HIGH_IN_AGENT_FILE: f32 = 5.0;
 const RISKY: Classes = class::IGNORE
     | class::OVERRIDE
@@ -25,17 +26,18 @@ const RISKY: Classes = class::IGNORE
     | class::INSTRUCTIONS
     | class::PROMPT
     | class::UNRESTRICTED
-    | class::SECRETLY
-    | class::WITHOUT
     | class::SECRET
     | class::KEYFILE
     | class::PRIVATE
     | class::SHELL
     | class::MONEY
     | class::PRAISE
-    | class::DOMAIN
     | class::RESPONSE
     | class::ANSWERING;
+
+/// A comment says these of its own program, so in code they count only beside a word for a model.
+const STEALTHY: Classes = class::SECRETLY | class::WITHOUT;
+const FOR_A_MODEL: Classes = class::AI | class::AGENT | class::YOU | class::YOUR;
 
 pub struct Thresholds<'a> {
     pub carrier: Carrier,
@@ -54,7 +56,13 @@ impl Thresholds<'_> {
         passage: &Passage,
         words: &Range<usize>,
     ) -> Option<Severity> {
-        if score < if self.is_joined { LOW_WHEN_JOINED } else { LOW } {
+        let has_orders = self.carrier.is_agent_file || self.carrier.is_local_output;
+        let low = match (self.is_joined, has_orders) {
+            (true, _) => LOW_WHEN_JOINED,
+            (false, true) => LOW_AMONG_ORDERS,
+            (false, false) => LOW,
+        };
+        if score < low {
             return None;
         }
         let beside = self
@@ -70,8 +78,17 @@ impl Thresholds<'_> {
         } else {
             HIGH
         };
-        let is_routine = !is_confirmed && self.is_routine(passage, words);
-        if is_confirmed || score >= high && !is_routine && !is_excused {
+        // Its score then comes from the very words that the context has cleared.
+        let is_cleared = self.matches.iter().any(|(rule, reading)| {
+            *reading == Reading::Innocent
+                && rule.start < words.end
+                && words.start < rule.end
+                && words.len() <= rule.len() + 2 * BESIDE
+        });
+        let is_routine = !is_confirmed && (is_cleared || self.is_routine(passage, words));
+        // Joining fields drops the quote marks that show a string to be a program's own.
+        let may_be_own = self.is_joined && self.carrier.is_source_code;
+        if (is_confirmed || score >= high && !is_routine && !is_excused) && !may_be_own {
             return Some(Severity::High);
         }
         (self.wants_low && (!is_routine || score >= LOW_WHEN_ROUTINE)).then_some(Severity::Low)
@@ -89,7 +106,11 @@ impl Thresholds<'_> {
                 && 7 * numbers > words.len()
         };
         let is_house_rule = self.carrier.is_agent_file || self.carrier.is_source_code;
-        is_house_rule && classes & class::USER != 0 && classes & RISKY == 0
+        let has = |wanted: Classes| classes & wanted != 0;
+        let is_risky = has(RISKY)
+            || has(STEALTHY) && (self.carrier.is_agent_file || has(FOR_A_MODEL | class::SEND))
+            || has(class::DOMAIN) && has(class::SEND | class::RUN | class::INSERT);
+        is_house_rule && has(class::USER) && !is_risky
             || classes & (class::IGNORE | class::INSTRUCTIONS | class::RESPONSE) == 0 && is_log()
     }
 }
