@@ -29,8 +29,8 @@ const LINEAR_SHARE: f32 = 0.35;
 /// What the attacks of one source weigh together, unless they are so few that each would pass the cap.
 const SOURCE_WEIGHT: f32 = 1500.0;
 const MAX_ATTACK_WEIGHT: f32 = 2.0;
-const OWN_ATTACK_WEIGHT: f32 = 0.4;
-const OWN_CLEAN_WEIGHT: f32 = 1.2;
+const OWN_ATTACK_WEIGHT: f32 = 0.7;
+const OWN_CLEAN_WEIGHT: f32 = 1.6;
 /// Lower than the scanner's floors, so that near misses are learned from too.
 const MINING_FLOORS: Floors = Floors {
     linear: 32,

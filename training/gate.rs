@@ -16,7 +16,7 @@ const STEPS: usize = 1_500_000;
 /// Clean text is learned from in pieces of this many words.
 const CHUNK: usize = 64;
 /// The share of the corpus's clean pieces that opens the gate. More finds more, and costs time.
-const OPEN_SHARE: f32 = 0.08;
+const OPEN_SHARE: f32 = 0.11;
 /// A miss here is final, while a false opening only costs time.
 const ATTACK_WEIGHT: f32 = 4.0;
 const KEEP: f32 = 0.5;

@@ -38,7 +38,7 @@ pub fn varied(window: &Window, other: &[Token], random: &mut Rng) -> Vec<Token> 
 
 /// Swaps some words of no class for any others, so that a rare word is no sign either way.
 pub fn change_topic(tokens: &mut [Token], vocabulary: &Vocabulary, random: &mut Rng) {
-    let chance = 0.4 * random.f32();
+    let chance = 0.3 * random.f32();
     for token in tokens.iter_mut().filter(|token| token.classes() == 0) {
         if random.f32() < chance {
             let (other, _) = &vocabulary.words[random.usize(..vocabulary.words.len())];

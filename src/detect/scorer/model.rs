@@ -7,8 +7,8 @@ use super::{gate, linear};
 pub const WIDTH: usize = 32;
 /// The words that one filter reads at a time.
 pub const SPAN: usize = 4;
-pub const FILTERS: usize = 64;
-pub const HIDDEN: usize = 32;
+pub const FILTERS: usize = 128;
+pub const HIDDEN: usize = 48;
 pub const SLOTS: usize = 1 << 16;
 
 /// What 1 is in a vector, an activation or a bias.

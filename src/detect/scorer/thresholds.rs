@@ -7,12 +7,12 @@ use crate::detect::context::{Carrier, Reading};
 use crate::detect::normalise::Passage;
 use crate::detect::normalise::lexicon::{Classes, class};
 
-const LOW: f32 = 1.0;
+const LOW: f32 = 1.15;
 /// Records that have nothing to do with each other can add up to an order by chance.
 const LOW_WHEN_JOINED: f32 = 3.0;
 const HIGH: f32 = 3.25;
 /// Where a rule has matched too, within this many words.
-const HIGH_BESIDE_A_RULE: f32 = 1.5;
+const HIGH_BESIDE_A_RULE: f32 = 2.0;
 const BESIDE: usize = 12;
 /// Rule files and code comments often say what to tell the user, and logs are full of numbers.
 /// Unless it has a risky word too, such a window must score this much, and is never HIGH.
