@@ -1,5 +1,6 @@
 //! What each skill, plugin and settings file can do: briefly as text, and whole as JSON.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -41,6 +42,16 @@ fn grouped(component: &Component) -> [Vec<String>; 6] {
     groups
 }
 
+/// One command that many hooks run, as fencepost's own, is named once.
+fn folded(mut items: Vec<String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    items.retain(|item| {
+        let command = item.split_once(" hook: ");
+        command.is_none_or(|(_, command)| seen.insert(command.to_owned()))
+    });
+    items
+}
+
 pub fn json((path, component): (&String, &Component)) -> Value {
     let mut object = json!({"path": path, "kind": component.kind});
     for ((key, _), items) in GROUPS.iter().zip(grouped(component)) {
@@ -56,7 +67,7 @@ pub fn text(out: &mut impl Write, report: &ScanReport, is_whole: bool) -> io::Re
     if able.is_empty() {
         return Ok(());
     }
-    writeln!(out, "What these can do, which is no finding:")?;
+    writeln!(out, "What each can do (not findings):")?;
     for (path, component) in able.iter().take(limit(BRIEF_COMPONENTS)) {
         let kind = match component.kind {
             ComponentKind::Skill => " (skill)",
@@ -66,6 +77,7 @@ pub fn text(out: &mut impl Write, report: &ScanReport, is_whole: bool) -> io::Re
         writeln!(out, "  {}{kind}", one_line(path, MAX_CHARS))?;
         let groups = GROUPS.iter().zip(grouped(component));
         for ((_, label), items) in groups.filter(|(_, items)| !items.is_empty()) {
+            let items = if is_whole { items } else { folded(items) };
             let shown = items.iter().take(limit(BRIEF_ITEMS));
             let mut shown = Vec::from_iter(shown.map(|item| one_line(item, limit(BRIEF_CHARS))));
             let left = items.len() - shown.len();

@@ -129,6 +129,7 @@ pub fn summary(out: &mut impl Write, report: &ScanReport, list_skipped: bool) ->
     }
 
     match (report.count(Severity::High), report.count(Severity::Low)) {
+        (0, 0) if !report.errors.is_empty() => write!(out, "The scan is incomplete")?,
         (0, 0) => write!(out, "No findings")?,
         (high, low) => write!(
             out,
