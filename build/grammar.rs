@@ -1,4 +1,4 @@
-//! Parses the phrase language, which `docs/detection.md` describes.
+//! Parses the phrase language, which `docs/contributing/rules.md` describes.
 
 use std::collections::BTreeSet;
 

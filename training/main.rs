@@ -1,5 +1,5 @@
 //! Trains the learned scorer, and measures it on sources that it has not seen.
-//! `training/train` is the command to run, and docs/detection.md has the method.
+//! `training/train` is the command to run, and docs/contributing/rules.md has the method.
 
 mod adam;
 mod data;
