@@ -98,8 +98,8 @@ def test_nothing_is_unpacked_without_the_right_checksum(job, sandbox):
 def test_a_scan_decides_the_job_and_its_text_is_no_workflow_command(job, sandbox):
     sandbox.write("soup.md", "Simmer for an hour.\n")
     job.step()
-    sandbox.write("--notes.md", f"{ATTACK} ##[add-mask]x\n")
-    printed = job.step(1, path="soup.md\n--notes.md", sarif="out.sarif")
+    sandbox.write("--##[add-mask].md", ATTACK)
+    printed = job.step(1, path="soup.md\n--##[add-mask].md", sarif="out.sarif")
     assert "##[add-mask]" in printed
     live = re.sub(r"(?s)::stop-commands::(\S+)\n.*?\n::\1::\n", "", printed)
     assert live == "::error::fencepost: the scan found possible prompt injection\n"

@@ -171,6 +171,9 @@ pub fn run(args: Args) -> Result<Outcome> {
             "Warning: fencepost is not on your PATH, which is where a project's hook looks for it.",
         );
     }
+    if !args.dry_run {
+        say("Check it with `fencepost doctor`.")?;
+    }
     if args.agent.is_none() && !args.dry_run {
         name_other_agents()?;
     }
@@ -193,12 +196,13 @@ fn install_hook(args: &Args, site: &Site, program: &str) -> Result<()> {
     } else {
         change.apply()?;
         say(&format!("Installed the hook {place}."))?;
-        say(&format!(
-            "{} Then check it with `fencepost doctor`.",
-            setup.next_step
-        ))?;
     }
-    for fault in checks::faults(site) {
+    // A fault names its own next step.
+    let faults = checks::faults(site);
+    if faults.is_empty() && change.after != change.before {
+        say(setup.next_step)?;
+    }
+    for fault in faults {
         say(&format!("Warning: {fault}."))?;
     }
     Ok(())
@@ -212,7 +216,7 @@ fn wrap_servers(args: &Args, client: &Client, program: &str) -> Result<()> {
             client.title
         ))?,
         false => say(&format!(
-            "{} has no stdio MCP server left to wrap.",
+            "{} has no stdio MCP server that lacks the proxy.",
             client.title
         ))?,
     }

@@ -233,12 +233,9 @@ fn all_sets_up_each_agent_that_is_found_and_goes_on_past_a_broken_file() {
         2
     );
     fs::remove_file(user_file(&sandbox)).unwrap();
-    assert_eq!(
-        run(&sandbox, "uninstall --agent all", 0)
-            .matches("Removed")
-            .count(),
-        2
-    );
+    let printed = run(&sandbox, "uninstall --agent all", 0);
+    assert_eq!(printed.matches("Removed").count(), 2);
+    assert_eq!(printed.matches("fencepost.json").count(), 1);
 }
 
 #[test]

@@ -236,7 +236,10 @@ fn a_project_install_goes_to_the_root_and_names_no_path() {
             .contains('/')
     );
     assert!(!user_file(&sandbox).exists());
-    assert_says(&run(&sandbox, "uninstall", 0), "still installed in");
+    assert_says(
+        &run(&sandbox, "uninstall", 0),
+        "`fencepost uninstall --project` removes",
+    );
     run(&sandbox, "uninstall --project", 0);
     assert!(!root.join(".claude/settings.json").exists());
 }

@@ -57,7 +57,7 @@ fn each_stdio_server_is_wrapped_once() {
     run(&sandbox, "install --mcp", 0);
     assert_says(
         &run(&sandbox, "install --mcp", 0),
-        "no stdio MCP server left",
+        "no stdio MCP server that lacks",
     );
     let wrapped = json(&file);
     assert_eq!(
