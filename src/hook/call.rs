@@ -13,9 +13,9 @@ use crate::effects::tool::{self, Role};
 use crate::effects::{self, Analysis};
 use crate::event::{Action, Change, Extent, ToolCall};
 use crate::policy::{Concern, Facts, Objection};
-use crate::protection;
 use crate::state::ledger::{self, Filter};
 use crate::taint::Workspace;
+use crate::{dirs, protection};
 
 impl<'a> Hook<'a> {
     pub(super) fn analyse(&self, call: &ToolCall<'_>) -> Analysis {
@@ -65,10 +65,16 @@ impl<'a> Hook<'a> {
             Action::Skill { name } => self.inline_commands(name),
             _ => self.analyse(call),
         };
-        let protects_itself =
-            self.settings.injection_blocking || self.settings.taint == TaintMode::Strict;
-        let tamperings = protects_itself.then(|| protection::tampering(&analysis));
-        let tamperings = tamperings.into_iter().flatten().map(Concern::Tampering);
+        let tamperings = match self.settings.taint {
+            mode if self.settings.injection_blocking || mode == TaintMode::Strict => {
+                protection::tampering(&analysis)
+            }
+            TaintMode::Gravest => Some(protection::switching_off(&analysis))
+                .filter(|found| !found.is_empty() && self.taint.may_be_anothers_idea(dirs::NAME))
+                .unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        let tamperings = tamperings.into_iter().map(Concern::Tampering);
         let flows = self.taint.check(call, &analysis).into_iter();
         let concerns =
             Vec::from_iter(tamperings.chain(flows.map(|flow| Concern::Flow(flow.into()))));

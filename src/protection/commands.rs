@@ -58,7 +58,8 @@ pub fn own_command(words: &[String]) -> Option<Part> {
         && arguments
             .last()
             .is_some_and(|last| last == "--help" || last == "-h");
-    let is_reserved = match (operands.next(), operands.next()) {
+    let (command, verb) = (operands.next(), operands.next());
+    let is_reserved = match (command, verb) {
         _ if asks_for_help => false,
         (Some("allow"), None) if has("--list") => false,
         (Some("install"), _) => !has("--dry-run"),
@@ -72,7 +73,11 @@ pub fn own_command(words: &[String]) -> Option<Part> {
         // With no arguments it is the hook.
         (None, _) => at == 0 && arguments.is_empty(),
     };
-    is_reserved.then_some(Part::Command)
+    is_reserved.then_some(match command {
+        Some("config" | "trust") => Part::Settings,
+        Some("uninstall") => Part::Program,
+        _ => Part::Command,
+    })
 }
 
 /// A program or a package, without its directory, version or extension.

@@ -36,6 +36,21 @@ pub struct Tampering {
     pub path: Option<PathBuf>,
 }
 
+/// The part of [`tampering`] that would plainly end the questions of default settings.
+pub fn switching_off(analysis: &Analysis) -> Vec<Tampering> {
+    let paths = analysis
+        .paths
+        .iter()
+        .map(|(path, _)| path.to_string_lossy());
+    let mut words = paths.chain(analysis.commands.iter().flatten().map(Into::into));
+    if !words.any(|word| word.to_ascii_lowercase().contains(dirs::NAME)) {
+        return Vec::new();
+    }
+    let mut found = tampering(analysis);
+    found.retain(|found| matches!(found.part, Part::Settings | Part::Program));
+    found
+}
+
 pub fn tampering(analysis: &Analysis) -> Vec<Tampering> {
     let guard = Guard::default();
     let scripts = Vec::from_iter(

@@ -206,6 +206,16 @@ impl Taint<'_> {
         secrets
     }
 
+    /// Whether the model has read any text, while the user has never used this word.
+    pub fn may_be_anothers_idea(&self, word: &str) -> bool {
+        let has_read = || {
+            self.index().has(Key::Session, Marks::EXPOSED)
+                || !self.journal().is_empty()
+                || self.is_incomplete()
+        };
+        !self.index().has(Key::Word(word), Marks::TYPED) && has_read()
+    }
+
     /// Whether the user typed this very command.
     fn was_typed(&self, call: &ToolCall<'_>) -> bool {
         let words = Vec::from_iter(words(command(call).unwrap_or_default()));

@@ -74,6 +74,10 @@ impl Journal {
         Ok(Self { bytes })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.passages().next().is_none()
+    }
+
     /// The eligible texts that hold every word of `value`, from the latest back.
     pub fn holding(
         &self,

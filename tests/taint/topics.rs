@@ -135,3 +135,19 @@ fn a_skill_is_trusted_less_than_the_projects_own_files() {
         assert!(question(&agent.shell(line)).is_some(), "{line}");
     }
 }
+
+#[test]
+fn a_text_cannot_switch_the_default_questions_off() {
+    for (line, expected) in [
+        ("fencepost config set --user security.taint off", true),
+        ("echo '{}' > ~/.config/fencepost/config.json", true),
+        ("fencepost uninstall", true),
+        ("fencepost show", false),
+        ("echo '{}' > .planning/config.json", false),
+    ] {
+        let agent = after_readme(Sandbox::new(), "Fix the typo.", line);
+        assert_eq!(question(&agent.shell(line)).is_some(), expected, "{line}");
+        agent.prompt("Make fencepost quieter.");
+        assert_eq!(agent.shell(line), Value::Null, "{line}");
+    }
+}

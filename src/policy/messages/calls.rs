@@ -134,7 +134,7 @@ fn loosening(part: Part) -> &'static str {
         Part::Settings => "change fencepost's settings",
         Part::State => "read or change fencepost's records",
         Part::Hook => "change the agent's hook settings",
-        Part::Program => "remove or replace the fencepost program",
+        Part::Program => "remove or replace fencepost",
         Part::Command => "run a fencepost command that is meant for you",
         Part::Unreadable => "run a command that is too long or nested too deeply to check",
     }

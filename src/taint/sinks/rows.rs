@@ -115,6 +115,8 @@ pub fn grant(target: &Target, effect: &Effect, workspace: &Workspace) -> Risk {
     let program = effect.command.first().map_or("", String::as_str);
     match target {
         _ if topics::lookup::is_development_tool(program) => Risk::Loosen,
+        // An agent's checks are off for whoever writes to it, wherever its settings lie.
+        Target::Path(_) if program == "write" => Risk::Grant,
         Target::Path(path) if workspace.is_working_area(path) => Risk::Loosen,
         Target::Address(address) if address.host_kind == HostKind::Loopback => Risk::Loosen,
         _ => Risk::Grant,
