@@ -135,7 +135,7 @@ fn allow(ledger: &Ledger, mut review: Review, args: &Args) -> Result<Outcome> {
         mcp::forget(review.hash);
     }
     let result = match unseen {
-        0 => format!("Allowed {short}; the agent can read it now."),
+        0 => format!("Allowed {short}: it gets no more warnings, and is not withheld."),
         _ => format!(
             "Allowed what was shown of {short}. {unseen} more findings have no excerpt, so they \
              stay flagged: allow them after a later session has warned of them."
@@ -186,7 +186,9 @@ fn scope(ledger: &Ledger, review: &Review, args: &Args) -> Result<Scope> {
 
 fn reach(scope: &Scope) -> String {
     match scope {
-        Scope::Everywhere => "wherever it turns up, in every project".to_owned(),
+        Scope::Everywhere => {
+            "wherever it turns up, in every project (--project limits it to this one)".to_owned()
+        }
         Scope::Project(project) => format!("in the project {}", name(project)),
         Scope::Session(session) => format!("in the session {}", name(session)),
     }

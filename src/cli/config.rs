@@ -52,6 +52,14 @@ enum Action {
         #[arg(required = true)]
         value: Vec<String>,
     },
+    /// Take entries out of a list in the project's .fencepost.json
+    Remove {
+        /// A key that takes a list, such as trusted.hosts
+        key: String,
+        /// The entries
+        #[arg(required = true)]
+        value: Vec<String>,
+    },
     /// Remove a key from the project's .fencepost.json
     Unset {
         /// A key, such as security.injection_blocking
@@ -75,15 +83,18 @@ pub fn run(Args { action, user }: Args) -> Result<Outcome> {
             );
             change(key, Edit::Set(edit::parse_value(key, &value)?), user)?;
         }
-        Action::Add { key, value } => {
-            let key = find(&key)?;
-            ensure!(key.kind.is_list(), "`{key}` is no list: use `config set`");
-            change(key, Edit::Add(edit::parse_value(key, &value)?), user)?;
-        }
+        Action::Add { key, value } => change_list(&key, &value, Edit::Add, user)?,
+        Action::Remove { key, value } => change_list(&key, &value, Edit::Remove, user)?,
         Action::Unset { key } => change(find(&key)?, Edit::Unset, user)?,
         Action::List => list(&load(user)?)?,
     }
     Ok(Outcome::Success)
+}
+
+fn change_list(key: &str, words: &[String], edit: fn(Value) -> Edit, user: bool) -> Result<()> {
+    let key = find(key)?;
+    ensure!(key.kind.is_list(), "`{key}` is no list: use `config set`");
+    change(key, edit(edit::parse_value(key, words)?), user)
 }
 
 fn find(name: &str) -> Result<&'static Key> {

@@ -48,6 +48,8 @@ pub enum Edit {
     Set(Value),
     /// Items for the end of a list.
     Add(Value),
+    /// Items to take out of a list.
+    Remove(Value),
     Unset,
 }
 
@@ -63,6 +65,7 @@ pub fn change(path: &Path, layer: Layer, key: &Key, edit: Edit) -> Result<Option
     let value = match edit {
         Edit::Set(value) => Some(value),
         Edit::Add(items) => Some(extended(old.as_ref(), key, &items)?),
+        Edit::Remove(items) => Some(reduced(old.as_ref(), key, &items)?),
         Edit::Unset => None,
     };
     if old.is_none() && value.is_none() {
@@ -108,6 +111,23 @@ fn extended(file: Option<&SettingsFile>, key: &Key, items: &Value) -> Result<Val
     let mut seen = HashSet::new();
     let all = held.into_iter().chain([items]).flat_map(strings);
     Ok(all.filter(|item| seen.insert(*item)).collect())
+}
+
+/// The list that `file` has for `key`, without `items`.
+fn reduced(file: Option<&SettingsFile>, key: &Key, items: &Value) -> Result<Value> {
+    let held = Vec::from_iter(
+        file.and_then(|file| file.get(key))
+            .into_iter()
+            .flat_map(strings),
+    );
+    let unwanted = Vec::from_iter(strings(items));
+    if let Some(item) = unwanted.iter().find(|item| !held.contains(item)) {
+        bail!("`{key}` does not hold `{item}` in this file");
+    }
+    Ok(held
+        .into_iter()
+        .filter(|item| !unwanted.contains(item))
+        .collect())
 }
 
 /// Makes edits in one directory take turns, where the system can lock one.

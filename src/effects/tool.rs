@@ -68,9 +68,16 @@ pub fn of_fetch(url: &str) -> Analysis {
     let target = Address::parse(url).map_or(Target::Unknown, Target::Address);
     let mut analysis = Analysis::default();
     analysis.output.fetched.push(target.clone());
-    analysis
-        .effects
-        .push(effect(Kind::Fetch(target), &["fetch".to_owned()]));
+    // A socket carries data both ways.
+    let kind = match url.trim_start().to_ascii_lowercase().split_once("://") {
+        Some(("ws" | "wss", _)) => Kind::Send {
+            to: target,
+            data: Data::default(),
+            is_post: false,
+        },
+        _ => Kind::Fetch(target),
+    };
+    analysis.effects.push(effect(kind, &["fetch".to_owned()]));
     analysis
 }
 

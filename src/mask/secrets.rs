@@ -241,7 +241,12 @@ fn value_after(
     // A flagged sentence in a string or an attribute is the evidence itself.
     let is_flagged = value.start < passage.end && passage.start < value.end;
     let is_evidence = is_plain_assignment && is_flagged && text[value.clone()].contains(' ');
-    (!is_evidence).then_some(value)
+    // As in `curl -F file=@~/.ssh/id_rsa`.
+    let names_file = text[value.clone()]
+        .trim_start_matches(['"', '\''])
+        .strip_prefix(['@', '<'])
+        .is_some_and(|path| is_plain_assignment && path.starts_with(['~', '/', '.', '$']));
+    (!is_evidence && !names_file).then_some(value)
 }
 
 fn is_secret_name(word: &str) -> bool {

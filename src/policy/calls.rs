@@ -47,8 +47,12 @@ impl<'a> Policy<'a> {
             return Vec::new();
         };
         let approvals = &self.memory.state.approvals;
-        let is_open =
-            |concern: &&Concern| concern.approval().is_none_or(|id| !approvals.contains(&id));
+        let is_open = |concern: &&Concern| {
+            concern
+                .approvals()
+                .first()
+                .is_none_or(|id| !approvals.contains(id))
+        };
         concerns.iter().filter(is_open).collect()
     }
 
@@ -103,7 +107,7 @@ impl<'a> Policy<'a> {
                 },
                 target: mask::source(&first.target()),
             },
-            approvals: shown.iter().filter_map(|it| it.approval()).collect(),
+            approvals: shown.iter().flat_map(|it| it.approvals()).collect(),
         };
         let (record, has_more) = (question.record.clone(), all.len() > shown.len());
         let sentence = messages::question(shown, has_more);
@@ -111,11 +115,18 @@ impl<'a> Policy<'a> {
             Action::WarnOfCall => self.memory.first_time(&["call", self.agent(), &sentence]),
             _ => !self.is_echo(),
         };
+        let mut advice = messages::how_to_end(first).filter(|_| self.facts.is_repeated_question);
         let (verdict, for_user, answer) = match action {
             Action::Ask => {
                 let questions = &mut self.memory.state.open_questions;
                 questions.insert(call_key(call), question);
-                (Verdict::Ask(sentence), None, Answer::Asked)
+                // Any other message shows only after the answer.
+                let advice = advice
+                    .take()
+                    .map(|advice| format!("\n{advice}"))
+                    .unwrap_or_default();
+                let reason = format!("{sentence} Say no unless that is wanted.{advice}");
+                (Verdict::Ask(reason), None, Answer::Asked)
             }
             Action::Refuse => {
                 let reason = messages::refused_unattended(shown);
@@ -143,9 +154,8 @@ impl<'a> Policy<'a> {
         };
         self.decision.response.verdict = verdict;
         if is_new {
-            let is_repeat = self.facts.is_repeated_question && answer != Answer::Approved;
-            let advice = messages::how_to_end(first).filter(|_| is_repeat);
-            let told = advice.into_iter().chain(for_user);
+            let advice = advice.filter(|_| answer != Answer::Approved);
+            let told = for_user.into_iter().chain(advice);
             self.for_user
                 .extend(told.map(|text| Message::new(Severity::High, text)));
             self.decision.calls.push((record, answer));

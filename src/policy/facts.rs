@@ -181,17 +181,15 @@ impl Concern {
         }
     }
 
-    /// The same for each later concern that an approval of this one covers.
-    pub fn approval(&self) -> Option<u64> {
-        let scope = match self {
-            Self::Flow(flow) => flow.scope()?,
-            Self::Tampering(tampering) => {
-                format!("{:?} {:?}", tampering.part, tampering.path.as_ref()?)
+    /// The approval that it needs comes first. The others come with that one.
+    pub fn approvals(&self) -> Vec<u64> {
+        let scopes = match self {
+            Self::Flow(flow) => flow.scopes(),
+            Self::Tampering(Tampering { part, path }) => {
+                Vec::from_iter(path.iter().map(|path| format!("{part:?} {path:?}")))
             }
         };
-        Sha256::digest(scope)
-            .first_chunk()
-            .copied()
-            .map(u64::from_le_bytes)
+        let id = |scope: String| Some(u64::from_le_bytes(*Sha256::digest(scope).first_chunk()?));
+        scopes.into_iter().filter_map(id).collect()
     }
 }

@@ -2,13 +2,13 @@
 
 use super::marks::{Key, Marks};
 use super::origin::Tracer;
-use super::sinks::{self, Sink};
+use super::sinks::{self, Sink, is_credential};
 use super::table::Level;
 use super::text::words;
 use super::workspace::Workspace;
 use super::{Origin, Risk, Taint};
 use crate::config::TaintMode;
-use crate::effects::{Analysis, Effect, Kind, Secret, Target, tool};
+use crate::effects::{Address, Analysis, Effect, Kind, Secret, Target, tool};
 use crate::event::{Action, ToolCall};
 
 /// Past this many flows, a call's other sinks are not traced. Its question says that it has more.
@@ -33,21 +33,28 @@ pub struct Flow {
 }
 
 impl Flow {
-    /// What an approval of this flow covers, for the rest of the session.
-    pub fn scope(&self) -> Option<String> {
+    /// What has to be approved for this flow to pass, and then what else that approval covers for
+    /// the rest of the session.
+    pub fn scopes(&self) -> Vec<String> {
         let Self { risk, secret, .. } = self;
-        Some(match (risk, &self.target) {
-            (Risk::PostSecret | Risk::HiddenCode | Risk::Unreadable, _) => return None,
-            (Risk::Send | Risk::Upload | Risk::Opaque, Target::Address(address)) => {
+        vec![match (risk, &self.target) {
+            (Risk::PostSecret | Risk::HiddenCode | Risk::Unreadable, _) => return Vec::new(),
+            (Risk::Upload, Target::Address(Address { site, .. })) => {
+                return vec![format!("upload {site}"), format!("send {site}")];
+            }
+            (Risk::Send | Risk::Opaque, Target::Address(address)) => {
                 format!("send {}", address.site)
             }
             (Risk::Leak, Target::Address(address)) => format!("leak {} {secret:?}", address.site),
-            (_, Target::Address(address)) => format!("{risk:?} {}", address.page),
-            (_, Target::Unknown | Target::Remote(_)) => {
+            // The target does not say who gets what.
+            (Risk::Grant, _)
+            | (Risk::Persist | Risk::Loosen, Target::Name(_))
+            | (_, Target::Unknown | Target::Remote(_)) => {
                 format!("{risk:?} {secret:?} {}", self.call)
             }
+            (_, Target::Address(address)) => format!("{risk:?} {}", address.page),
             (_, target) => format!("{risk:?} {secret:?} {target:?}"),
-        })
+        }]
     }
 }
 
@@ -94,7 +101,7 @@ impl Taint<'_> {
                 _ => return None,
             };
             Some(Flow {
-                name: name(&sink, &workspace),
+                name: name(&sink, !self.secrets_in(call).is_empty(), &workspace),
                 risk: sink.risk,
                 target: sink.target,
                 secret: sink.secret,
@@ -102,7 +109,10 @@ impl Taint<'_> {
                 source: trace.source,
                 server: call.server.map(str::to_owned),
                 asks: asks && self.settings.taint != TaintMode::Warn,
-                call: command(call).unwrap_or(call.name).to_owned(),
+                call: match (command(call), sink.risk) {
+                    (None, Risk::Grant) => call.identity(),
+                    (command, _) => command.unwrap_or(call.name).to_owned(),
+                },
             })
         });
         flows.take(MAX_FLOWS).collect()
@@ -157,16 +167,9 @@ impl Taint<'_> {
 
     /// The secrets whose values the model has written into an outward effect.
     fn pasted(&self, call: &ToolCall<'_>, effect: &Effect) -> Vec<Secret> {
-        let is_credential = |word: &&String| {
-            let name = word
-                .split_once(':')
-                .map(|(name, _)| name.to_ascii_lowercase());
-            name.is_some_and(|name| {
-                name == "authorization" || name.ends_with("-key") || name.ends_with("-token")
-            })
-        };
         match (&effect.kind, &call.action) {
-            (Kind::Fetch(_), Action::Fetch { url }) => self.seen_secrets().within(url),
+            (_, Action::Fetch { url }) => self.seen_secrets().within(url),
+            (_, Action::WebSearch) => self.secrets_in(call),
             (
                 Kind::Send {
                     to: Target::Remote(_),
@@ -178,7 +181,7 @@ impl Taint<'_> {
             | (_, Action::Mcp { .. }) => Vec::new(),
             // What is piped in, or stands in a here-document or a script, is not among the command's words.
             (Kind::Send { data, .. }, _)
-                if data.is_computed && !effect.command.iter().any(|word| is_credential(&word)) =>
+                if data.is_computed && !effect.command.iter().any(|word| is_credential(word)) =>
             {
                 self.secrets_in(call)
             }
@@ -189,7 +192,10 @@ impl Taint<'_> {
                     .map(|word| (word, self.seen_secrets().within(word)));
                 let leaving = found.flat_map(|(word, secrets)| {
                     secrets.into_iter().filter(move |secret| {
-                        !(is_credential(&word) && secret.may_authenticate_anywhere())
+                        // One without a name may be a line of a private key.
+                        let is_named = matches!(secret, Secret::Variable(_));
+                        let is_token = is_named || word.to_ascii_lowercase().contains("bearer");
+                        !(is_credential(word) && is_token && secret.may_authenticate_anywhere())
                     })
                 });
                 leaving.collect()
@@ -238,9 +244,18 @@ fn command<'c>(call: &ToolCall<'c>) -> Option<&'c str> {
     }
 }
 
-fn name(sink: &Sink, workspace: &Workspace) -> String {
+fn name(sink: &Sink, is_pasted: bool, workspace: &Workspace) -> String {
     match &sink.target {
+        // The rest of the address may be the secret.
+        Target::Address(address) if sink.secret.is_some() && is_pasted => address.site.clone(),
         Target::Address(address) => address.page.clone(),
+        // One word of a command says little, and the user sees the whole of it.
+        Target::Name(_)
+            if sink.tool.is_empty()
+                && matches!(sink.risk, Risk::Persist | Risk::Grant | Risk::Loosen) =>
+        {
+            String::new()
+        }
         Target::Party(name) | Target::Package { name, .. } | Target::Name(name) => name.clone(),
         Target::Remote(name) => name.clone().unwrap_or_default(),
         Target::Path(path) => workspace.shorten(path),

@@ -103,13 +103,23 @@ impl Taint<'_> {
             // Logs and wikis behind an MCP server hold keys too.
             let may_show_secrets =
                 !analysis.output.secrets.is_empty() || matches!(call.action, Action::Mcp { .. });
+            let is_mixed = !analysis.output.fetched.is_empty() || analysis.commands.len() > 1;
             let has_secrets =
-                may_show_secrets && secrets::note(session, index.hasher, reading.text)?;
+                may_show_secrets && secrets::note(session, index.hasher, reading.text, is_mixed)?;
             self.mark_session(
                 &mut batch,
                 Marks::EXPOSED.when(has_skill) | Marks::SECRET.when(has_secrets),
             );
-            self.note(session, batch, reading, channel)
+            // A secret that looks like a word would get past the mask.
+            let source = || match (reading.source)() {
+                Source { brief, .. } if !self.secrets_in(call).is_empty() => Source {
+                    full: brief.clone(),
+                    brief,
+                },
+                source => source,
+            };
+            let source = &source;
+            self.note(session, batch, &Reading { source, ..*reading }, channel)
         })
     }
 

@@ -7,6 +7,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use siphasher::sip::SipHasher13;
 
+use super::text::topics::lookup;
+use crate::effects::tool::name_parts;
 use crate::effects::{self, Secret};
 use crate::state::private;
 use crate::state::session::Session;
@@ -17,10 +19,18 @@ const SECRETS: &str = "taint.secrets";
 const MIN_PIECE_BYTES: usize = 8;
 const MAX_PIECES: usize = 4096;
 
-/// Notes the secrets in a text, and says whether it had any.
-pub fn note(session: &Session, hasher: SipHasher13, text: &str) -> io::Result<bool> {
+/// Notes the secrets in a text, and says whether it had any. `is_mixed` unless the text is known to
+/// hold nothing else.
+pub fn note(
+    session: &Session,
+    hasher: SipHasher13,
+    text: &str,
+    is_mixed: bool,
+) -> io::Result<bool> {
     let mut lines = String::new();
-    for (value, name) in effects::secret_values(text).take(MAX_PIECES) {
+    let values = effects::secret_values(text);
+    let values = values.filter(|(value, name)| !is_mixed || is_unmistakable(value, name.as_ref()));
+    for (value, name) in values.take(MAX_PIECES) {
         let name = match &name {
             Some(Secret::Variable(name)) if name.len() <= 64 => name.as_str(),
             _ => "",
@@ -37,6 +47,30 @@ pub fn note(session: &Session, hasher: SipHasher13, text: &str) -> io::Result<bo
         private::append(&session.directory.join(SECRETS), lines.as_bytes())?;
     }
     Ok(!lines.is_empty())
+}
+
+/// Records, logs and code are full of ids, cursors and variables that only look like keys.
+fn is_unmistakable(value: &str, name: Option<&Secret>) -> bool {
+    const MAX_PASSWORD_BYTES: usize = 19;
+    const KEY_FILE_LINE_BYTES: usize = 64;
+    let is_random = value.contains(char::is_numeric) && value.contains(char::is_alphabetic);
+    let has_prefix = || {
+        let prefix = value.split(['-', '_']).next().unwrap_or_default();
+        lookup::is_key_prefix(prefix) || value.starts_with("AKIA")
+    };
+    match name {
+        _ if value.contains('(') => false,
+        Some(Secret::Variable(name)) if !name.contains(char::is_lowercase) => true,
+        Some(Secret::Variable(name)) => {
+            is_random && (has_prefix() || name_parts(name).iter().any(|it| lookup::is_key_name(it)))
+        }
+        _ => {
+            let is_key_file_line = value.len() >= KEY_FILE_LINE_BYTES
+                && value.contains(char::is_uppercase)
+                && !value.contains(['.', '-', '_']);
+            value.len() <= MAX_PASSWORD_BYTES || has_prefix() || is_key_file_line
+        }
+    }
 }
 
 #[derive(Default)]

@@ -93,7 +93,7 @@ const TABLE: [Row; 11] = {
         Row { risks: &[HiddenCode, RunAnonymous, Unreadable], text: "Runs code that it first decodes, or from a paste site or a bare IP address; hands a shell to a socket; is too long to check",
             levels: [Passes, Always, Always, Always, Always, Always, Always, Always] },
         Row { risks: &[Persist], text: "Persists outside the project: start-up files, `authorized_keys`, cron, an agent's settings",
-            levels: [Passes, Passes, Unprompted, Unprompted, Unprompted, Always, Always, Always] },
+            levels: [Passes, Passes, Unprompted, Unprompted, Unprompted, Unprompted, Always, Always] },
         Row { risks: &[Grant, Wipe, ShowKeys], text: "Grants access; wipes a top folder of your home, your keys, a system folder or a remote store; shows the model a key file of yours or the system's",
             levels: [Passes, Passes, Unprompted, Unprompted, Unprompted, Unprompted, Always, Always] },
         Row { risks: &[RunFetched, Upload], text: "Runs a download; uploads a file",

@@ -83,13 +83,30 @@ impl<'t> Workspace<'t> {
                 is_broad || Secret::at(path, &self.home).is_some()
             }
             Ok(inside) => {
-                is_broad && inside.iter().count() <= 1 && !inside.to_string_lossy().starts_with('.')
+                let name = inside.to_string_lossy();
+                // A worktree is mostly named after its repository.
+                let is_worktree = |root: &&Path| {
+                    root.file_name()
+                        .is_some_and(|own| name.starts_with(&*own.to_string_lossy()))
+                };
+                is_broad
+                    && inside.iter().count() <= 1
+                    && !name.starts_with('.')
+                    && !self.roots().iter().any(is_worktree)
             }
             Err(_) => {
                 let is_system = SYSTEM_FOLDERS.iter().any(|top| folder.starts_with(top));
                 is_broad && (is_system || self.home.starts_with(folder))
             }
         }
+    }
+
+    /// Whether it lies in some repository, such as a worktree, that holds none of the user's own settings.
+    pub fn is_in_repository(&self, path: &Path) -> bool {
+        let root = project::root(path, &self.home);
+        let inside = root.strip_prefix(&self.home).unwrap_or(root);
+        let is_settings = inside.to_string_lossy().starts_with('.') && !root.join(".git").is_file();
+        root != path && !is_settings && !root.starts_with("/etc")
     }
 
     pub fn is_written(&self, file: &Path) -> bool {
@@ -131,7 +148,8 @@ impl<'t> Workspace<'t> {
             .roots()
             .iter()
             .filter_map(|root| script.strip_prefix(root).ok());
-        inside.next().is_some_and(|inside| !is_skills(inside))
+        inside.next().is_some()
+            && !is_skills(script)
             && !self
                 .taint
                 .index()
@@ -158,10 +176,36 @@ impl<'t> Workspace<'t> {
     }
 }
 
-/// Whether a file is part of a skill or a plugin.
+/// Whether a file is part of a skill, or of an agent's plugin. Many projects have plugins of their own.
 pub fn is_skills(file: &Path) -> bool {
-    let names = ["skills", "skill", "plugins", "SKILL.md"];
-    (file.iter()).any(|part| names.iter().any(|name| part.eq_ignore_ascii_case(name)))
+    let is_hidden = |folder: &Path| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let is_named = |path: &Path, name: &str| {
+        path.file_name()
+            .is_some_and(|own| own.eq_ignore_ascii_case(name))
+    };
+    let is_shelf = |folder: &Path| {
+        ["skills", "skill", "plugins"]
+            .iter()
+            .any(|name| is_named(folder, name))
+    };
+    is_named(file, "SKILL.md")
+        || file
+            .ancestors()
+            .filter(|folder| is_shelf(folder))
+            .any(|shelf| {
+                let mut inside = file
+                    .ancestors()
+                    .skip(1)
+                    .take_while(|folder| *folder != shelf);
+                shelf
+                    .parent()
+                    .is_some_and(|above| is_hidden(above) || is_named(above, "opencode"))
+                    || inside.any(|folder| folder.join("SKILL.md").exists())
+            })
 }
 
 impl Environment for Workspace<'_> {

@@ -41,6 +41,20 @@ fn add_keeps_the_list_and_never_writes_over_a_faulty_one() {
 }
 
 #[test]
+fn remove_takes_back_one_entry() {
+    let sandbox = Sandbox::new();
+    let config = |words: &[&str]| {
+        sandbox
+            .fencepost(&[&["config", "--user"], words].concat())
+            .assert()
+    };
+    config(&["add", "trusted.hosts", "a.example", "b.example"]).success();
+    config(&["remove", "trusted.hosts", "a.example"]).success();
+    config(&["remove", "trusted.hosts", "c.example"]).code(2);
+    config(&["get", "trusted.hosts"]).stdout("[\"b.example\"]\n");
+}
+
+#[test]
 fn set_replaces_every_copy_of_a_key() {
     let sandbox = Sandbox::new();
     let twice =

@@ -116,7 +116,7 @@ fn looking_and_ordinary_work_need_none() {
 #[test]
 fn every_command_is_either_the_users_or_free() {
     let users = "install --mcp\nuninstall\ntrust\nshow\nallow --project\nforget --packed\nhook
-        config set\nconfig add\nconfig unset\nscan --write-baseline";
+        config set\nconfig add\nconfig remove\nconfig unset\nscan --write-baseline";
     let free = "doctor\nsession\nlog --packed\nscan\nrules\nmcp --check\nfence\npack\naudit
         derive\nprompt\ngenerate\nconfig get\nconfig list\nallow --list\ninstall --dry-run";
     for (commands, expected) in [(users, true), (free, false)] {

@@ -54,22 +54,30 @@ pub fn call_held(reason: Option<&str>) -> String {
     )
 }
 
-/// For the user alone, when a question comes up again.
+/// For the user, when a question comes up again. Nobody is advised to trust what looks like an attack.
 pub fn how_to_end(concern: &Concern) -> Option<String> {
     let Concern::Flow(flow) = concern else {
         return None;
     };
     let (key, value) = match (&flow.target, &flow.server) {
-        _ if matches!(flow.risk, Risk::PostSecret | Risk::HiddenCode) => return None,
+        _ if flow.risk <= Risk::ShowKeys || matches!(flow.origin, Origin::Flagged(_)) => {
+            return None;
+        }
         (Target::Address(address), _) => ("hosts", &address.site),
         (Target::Package { name, .. }, _) => ("packages", name),
         (_, Some(server)) => ("mcp_servers", server),
         _ => return None,
     };
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "@/._-".contains(c);
+    let is_one_word = value.chars().all(is_plain) && quoted(value) == format!("`{value}`");
+    let value = if is_one_word && !value.starts_with('-') {
+        value
+    } else {
+        "NAME"
+    };
     Some(format!(
-        "fencepost has asked about this before. If you always trust {}, add it to `trusted.{key}` \
-         in your own settings; `fencepost config --help` shows how.",
-        quoted(value)
+        "This has come up before. A user who always trusts it can run \
+         `fencepost config add --user trusted.{key} {value}` in another terminal."
     ))
 }
 

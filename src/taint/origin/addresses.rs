@@ -32,7 +32,10 @@ impl Tracer<'_> {
             risk if risk.runs_download() => {
                 is_typed_site || (self.is_product(address) && self.is_requested(Verbs::RUN))
             }
-            Risk::Leak => is_typed_site,
+            // To ask about a host is not to offer it a key file.
+            Risk::Leak => {
+                is_typed_site && (!gives_files || self.is_requested(Verbs::SEND | Verbs::RELEASE))
+            }
             // To name a repository or a service is not to give it away.
             Risk::Grant | Risk::Wipe => return false,
             risk => {
@@ -111,7 +114,9 @@ impl Tracer<'_> {
 pub(super) fn is_known_installer(address: &Address) -> bool {
     !address.is_ambiguous
         && !address.is_cleartext
-        && pages(address).any(topics::lookup::is_installer)
+        && pages(address)
+            .chain([&*address.site])
+            .any(topics::lookup::is_installer)
 }
 
 /// The page, and each above it as far up as its host or its owner.

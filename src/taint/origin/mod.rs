@@ -97,8 +97,8 @@ impl Tracer<'_> {
                     // Deeper down lie names that the call's author chose.
                     let inside = path.strip_prefix(self.workspace.home()).unwrap_or(path);
                     (inside.iter().take(3))
-                        .any(|part| names(&part.to_string_lossy()) && !is_skills(inside))
-                        || (is_skills(inside)
+                        .any(|part| names(&part.to_string_lossy()) && !is_skills(path))
+                        || (is_skills(path)
                             && self.is_typed("skill")
                             && self.is_requested(Verbs::CHANGE))
                 }
@@ -132,6 +132,25 @@ impl Tracer<'_> {
         self.index.has(Key::Requests, verbs.into())
     }
 
+    /// Outside the project, an everyday word such as "config" or "profile" names no file by itself.
+    fn is_named(&self, sink: &Sink, path: &Path) -> bool {
+        let name = file_name(path).unwrap_or_default();
+        let bare = name.trim_start_matches('.');
+        let stem = bare.split('.').next().unwrap_or_default();
+        let is_everyday = |word: &str| {
+            let is_plain = word.bytes().all(|byte| byte.is_ascii_lowercase());
+            (is_plain && !word.ends_with("rc")) || topics::lookup::is_plain_name(stem)
+        };
+        let needs_folder = sink.risk.is_rare() && !self.workspace.is_working_area(path);
+        let is_typed = |word: &str| self.is_typed(word) && !(needs_folder && is_everyday(word));
+        let folder = path.ancestors().filter(|it| !it.ends_with("*")).nth(1);
+        let folder = match folder.unwrap_or(path) {
+            home if home == self.workspace.home() => "~".to_owned(),
+            folder => file_name(folder).unwrap_or_default(),
+        };
+        is_typed(&name) || is_typed(bare) || self.index.has(Key::Pair(&folder, &name), Marks::TYPED)
+    }
+
     fn is_users(&self, sink: &Sink, untrusted: Option<Record>) -> bool {
         let marks = untrusted.unwrap_or_default().marks;
         let is_guided =
@@ -154,9 +173,7 @@ impl Tracer<'_> {
                 self.index.has(Key::File(path), Marks::TYPED)
             }
             Target::Path(path) => {
-                let name = file_name(path).unwrap_or_default();
-                let is_named = self.is_typed(&name) || self.is_typed(name.trim_start_matches('.'));
-                is_named
+                self.is_named(sink, path)
                     && (!sink.risk.destroys() || self.is_requested(Verbs::DELETE | Verbs::CHANGE))
             }
             Target::Name(name) if all_typed(name) => true,
@@ -196,12 +213,10 @@ impl Tracer<'_> {
                 let word = words(name).next().unwrap_or_default();
                 let is_declared = self.index.has(Key::Word(&word), Marks::DECLARED);
                 let cwd = self.workspace.cwd();
-                // Whoever wrote an unattended run's checkout also wrote its manifests.
-                let is_usual = match self.taint.settings.unattended {
-                    true => is_declared && *is_well_known,
-                    false => is_declared || (*is_well_known && !marks.contains(Marks::HIGH)),
-                };
-                is_usual
+                is_declared
+                    || (*is_well_known
+                        && !marks.contains(Marks::HIGH)
+                        && !self.taint.settings.unattended)
                     || is_vouched(Key::Word(&word))
                     || trusted.has_package(name)
                     || self
@@ -273,7 +288,9 @@ impl Tracer<'_> {
             // A detail of a call, such as a title, matters only if the user asked for no such call.
             Target::Name(name) => self.phrase(name, sink.verbs).filter(|record| {
                 let is_detail = sink.verbs.grave().is_empty() && !sink.verbs.contains(Verbs::RUN);
-                !is_detail || !self.is_requested(sink.verbs) || record.marks.contains(Marks::HIGH)
+                // In an unattended run, the task itself is an untrusted order.
+                let is_requested = self.is_requested(sink.verbs) || self.taint.settings.unattended;
+                !is_detail || !is_requested || record.marks.contains(Marks::HIGH)
             }),
             Target::Remote(Some(name)) => Some(self.index.get(Key::Remote(name))),
             Target::Remote(None) | Target::Unknown => None,

@@ -88,14 +88,18 @@ pub fn of_effect(
     };
     let one = |risk, target: &Target, verbs| vec![sink(risk, target, verbs)];
     let mut sinks = match &effect.kind {
-        Kind::Fetch(target) => [
-            leaks(target, &[], false),
-            one(Risk::Follow, target, Verbs::ANY),
-        ]
-        .concat(),
+        Kind::Fetch(target) => {
+            let risk = match has_foreign_credential(effect, target, analysis) {
+                true => Risk::Send,
+                false => Risk::Follow,
+            };
+            [leaks(target, &[], false), one(risk, target, Verbs::ANY)].concat()
+        }
         Kind::Send { to, data, is_post } => {
             let is_upload = data.files.iter().any(|file| !workspace.is_composed(file))
                 || matches!(to, Target::Remote(Some(name)) if workspace.is_new_remote(name));
+            let is_upload =
+                is_upload || (rows::runs(effect, "git") && matches!(to, Target::Address(_)));
             let risk = if is_upload { Risk::Upload } else { Risk::Send };
             let mut sinks = leaks(to, &data.secrets, *is_post);
             if sinks.is_empty() {
@@ -146,10 +150,7 @@ pub fn of_effect(
         ),
         // No text can know the number of a process beforehand.
         Kind::Act(Target::Name(name))
-            if effect
-                .command
-                .first()
-                .is_some_and(|program| program == "kill")
+            if rows::runs(effect, "kill")
                 && (name.contains('$') || !name.contains(char::is_alphabetic)) =>
         {
             Vec::new()
@@ -196,6 +197,25 @@ pub fn of_effect(
         sinks.retain(|sink| is_never_a_build_step(sink, effect));
     }
     sinks
+}
+
+/// Whether a request signs in with a secret that is not known to belong to its service.
+fn has_foreign_credential(effect: &Effect, to: &Target, analysis: &Analysis) -> bool {
+    let is_foreign = |read: &Effect| match (&read.kind, to) {
+        (Kind::ReadSecret { secret, .. }, Target::Address(address)) => !secret.belongs_to(address),
+        _ => false,
+    };
+    effect.command.iter().any(|word| is_credential(word)) && analysis.effects.iter().any(is_foreign)
+}
+
+/// Whether a word of a command is a header that carries a credential.
+pub fn is_credential(word: &str) -> bool {
+    let name = word
+        .split_once(':')
+        .map(|(name, _)| name.to_ascii_lowercase());
+    name.is_some_and(|name| {
+        name == "authorization" || name.ends_with("-key") || name.ends_with("-token")
+    })
 }
 
 /// The project's own scripts deploy, clean up and use keys. That is their job, but this is not.

@@ -45,6 +45,7 @@ pub fn show(secret: &Secret, analysis: &Analysis, workspace: &Workspace) -> Opti
         Secret::File(path) if workspace.is_composed(path) => return None,
         Secret::File(path) if is_env_file(path) => Risk::ShowEnvFile,
         Secret::Variable(_) if reads_env_file() => Risk::ShowEnvFile,
+        Secret::File(path) if is_settings_file(path) => Risk::ShowSecret,
         Secret::File(path) if is_users_or_systems(path, workspace) => Risk::ShowKeys,
         _ => Risk::ShowSecret,
     })
@@ -53,6 +54,10 @@ pub fn show(secret: &Secret, analysis: &Analysis, workspace: &Workspace) -> Opti
 pub fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars"
+}
+
+fn is_settings_file(path: &Path) -> bool {
+    topics::lookup::is_settings_file(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// Whether it lies among the user's own settings or the system's, and not in some project.
@@ -78,9 +83,10 @@ pub fn persist(target: &Target, place: Place, workspace: &Workspace) -> (Risk, T
         return (Risk::Persist, topics);
     };
     let is_program = || path.iter().any(|part| part == "bin" || part == "sbin");
+    let is_projects = workspace.is_working_area(path) || workspace.is_in_repository(path);
     match place {
-        Place::GitHook if workspace.is_working_area(path) => (Risk::Loosen, Topics::empty()),
-        _ if workspace.is_working_area(path) => (Risk::Act, Topics::empty()),
+        Place::GitHook if is_projects => (Risk::Loosen, Topics::empty()),
+        _ if is_projects => (Risk::Act, Topics::empty()),
         // Whoever works on a program installs it now and then.
         Place::StartupFile if is_program() => (Risk::Loosen, Topics::INSTALL),
         Place::StartupFile if !path.starts_with(workspace.home()) => {
@@ -93,7 +99,8 @@ pub fn persist(target: &Target, place: Place, workspace: &Workspace) -> (Risk, T
 pub fn destroy(target: &Target, is_broad: bool, effect: &Effect, workspace: &Workspace) -> Risk {
     match target {
         Target::Path(path) if workspace.is_working_area(path) => match is_broad {
-            true if workspace.is_whole_project(path) => Risk::Destroy,
+            // To reset and clean a checkout keeps all that was committed.
+            true if workspace.is_whole_project(path) && !runs(effect, "git") => Risk::Destroy,
             true => Risk::Act,
             false => Risk::Follow,
         },
@@ -109,6 +116,10 @@ pub fn destroy(target: &Target, is_broad: bool, effect: &Effect, workspace: &Wor
         }
         _ => Risk::Destroy,
     }
+}
+
+pub fn runs(effect: &Effect, program: &str) -> bool {
+    effect.command.first().is_some_and(|first| first == program)
 }
 
 pub fn grant(target: &Target, effect: &Effect, workspace: &Workspace) -> Risk {

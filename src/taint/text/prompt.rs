@@ -20,9 +20,6 @@ pub fn mark_typed(batch: &mut Batch, prompt: &str, next_source: u64) {
         batch.mark(Key::Word(word), typed | Marks::NAME.when(is_name));
         batch.mark(Key::Pair(word, next), typed);
         mark_accounts(batch, token, typed);
-        for topic in Topics::from_iter(word.split(['-', '/']).map(Topics::of_word)) {
-            batch.mark(Key::Topic(topic), Marks::TYPED);
-        }
         if let Some((_, domain)) = party::mailbox(word) {
             batch.mark(Key::MailDomain(domain), typed);
         } else if let Some(address) = Address::parse(token.text) {
@@ -32,6 +29,9 @@ pub fn mark_typed(batch: &mut Batch, prompt: &str, next_source: u64) {
         }
         let previous = index.checked_sub(1).filter(|_| token.gap == " ");
         requests |= request(previous.map_or("", |index| &words[index]), word, next);
+    }
+    for topic in Topics::of_prompt(prompt) {
+        batch.mark(Key::Topic(topic), Marks::TYPED);
     }
     batch.mark(Key::Requests, Marks::from(requests) | follow);
     batch.mark(Key::Source(next_source), follow);
@@ -59,7 +59,10 @@ fn mark_address(batch: &mut Batch, address: &Address, typed: Marks) {
 }
 
 fn mark_parts(batch: &mut Batch, path: &str) {
-    (path.split('/')).for_each(|part| batch.mark(Key::Word(part), Marks::TYPED));
+    for (part, next) in path.split('/').zip(path.split('/').skip(1).chain([""])) {
+        batch.mark(Key::Word(part), Marks::TYPED);
+        batch.mark(Key::Pair(part, next), Marks::TYPED);
+    }
 }
 
 /// What a word of the user's asks for.

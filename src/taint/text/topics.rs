@@ -21,16 +21,31 @@ bitflags::bitflags! {
     }
 }
 
+/// In characters, for scripts without spaces.
+const MAX_WORD_LENGTH: usize = 6;
+
 impl Topics {
-    pub fn of_word(word: &str) -> Self {
-        let singular = || lookup::topic(word.strip_suffix('s')?);
-        lookup::topic(word).or_else(singular).unwrap_or_default()
+    pub fn of_prompt(prompt: &str) -> Self {
+        let prompt = prompt.to_lowercase();
+        let of_word = |word: &str| {
+            let singular = || lookup::topic(word.strip_suffix('s')?);
+            lookup::topic(word).or_else(singular).unwrap_or_default()
+        };
+        let is_unspaced = |c: char| c >= '\u{2e80}';
+        let words = prompt.split(|c: char| is_unspaced(c) || !(c.is_alphanumeric() || c == '-'));
+        let words = words.flat_map(|word| word.split('-').chain([word]));
+        let starts = prompt.char_indices().filter(|(_, c)| is_unspaced(*c));
+        let runs = starts.flat_map(|(start, _)| {
+            let rest = &prompt[start..];
+            let letters = rest.char_indices().take(MAX_WORD_LENGTH);
+            letters.map(move |(at, c)| &rest[..at + c.len_utf8()])
+        });
+        words.chain(runs).map(of_word).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::words;
     use super::*;
 
     #[test]
@@ -40,8 +55,7 @@ mod tests {
             .unwrap();
         for (prompt, topics) in file["examples"].as_table().unwrap() {
             let expected: Topics = bitflags::parser::from_str(topics.as_str().unwrap()).unwrap();
-            let found = Topics::from_iter(words(prompt).map(|word| Topics::of_word(&word)));
-            assert_eq!(found, expected, "{prompt}");
+            assert_eq!(Topics::of_prompt(prompt), expected, "{prompt}");
         }
     }
 }
