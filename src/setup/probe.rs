@@ -45,6 +45,8 @@ pub fn run(setup: &Setup, mut command: Command, root: &Path) -> Result<()> {
         "it said: {}",
         display::one_line(stderr.trim(), 200)
     );
+    // Where a failed start is not reported, as under an emulator, only this code tells of it.
+    ensure!(status.code() != Some(127), "there is no such program");
     ensure!(status.success(), "it ended with {status}");
     bail!("it did not flag a known attack (see `scan.ignore` and `rules.disabled`)")
 }
