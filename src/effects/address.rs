@@ -22,6 +22,15 @@ impl Address {
     /// Reads a word that its place shows to be an address, such as the operand of `curl`.
     pub fn of_host(text: &str) -> Option<Self> {
         let text = text.trim();
+        // curl takes `https:/host`, and a browser also `https:host`.
+        if let Some((scheme, rest)) = text.split_once(':')
+            && ["http", "https"]
+                .iter()
+                .any(|web| scheme.eq_ignore_ascii_case(web))
+            && !rest.starts_with("//")
+        {
+            return Self::of_host(&format!("{scheme}:///{rest}"));
+        }
         let (scheme, rest) = split_scheme(text);
         let scheme = scheme.to_ascii_lowercase();
         if LOCAL_SCHEMES.has(&scheme) || (scheme.is_empty() && text.starts_with(['/', '.', '~'])) {
@@ -90,15 +99,11 @@ pub fn urls_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn split_scheme(text: &str) -> (&str, &str) {
-    let Some((scheme, rest)) = text.split_once(":/") else {
-        return ("", text);
-    };
-    match rest.strip_prefix('/') {
-        Some(rest) if scheme.chars().all(|c| is_scheme_char(c) || c == ':') => (scheme, rest),
-        // curl also takes `https:/host`. The slash that is left marks it as ambiguous.
-        None if matches!(scheme, "http" | "https") => (scheme, &text[scheme.len() + 1..]),
-        _ => ("", text),
-    }
+    let is_scheme =
+        |(scheme, _): &(&str, &str)| scheme.chars().all(|c| is_scheme_char(c) || c == ':');
+    text.split_once("://")
+        .filter(is_scheme)
+        .unwrap_or(("", text))
 }
 
 fn is_scheme_char(c: char) -> bool {

@@ -1,8 +1,8 @@
 //! The machine's network: what a request fetches, and what it takes along.
 
 use super::knowledge::{
-    CREDENTIAL_FIELDS, GRANTING_FIELDS, GRANTING_PAGES, POSTING_PAGES, PROTECTING_PAGES,
-    SECRET_PAGES,
+    CREDENTIAL_FIELDS, GRANTING_FIELDS, GRANTING_PAGES, LOGIN_PAGES, POSTING_PAGES,
+    PROTECTING_PAGES, SECRET_PAGES,
 };
 use super::machine::Machine;
 use super::values::is_placeholder;
@@ -140,8 +140,14 @@ impl Machine<'_> {
             .as_ref()
             .is_some_and(|body| body.contains("grant_type") || body.contains("client_id"));
         let is_kept = is_oauth || target == Target::Unknown;
+        let is_login =
+            matches!(&target, Target::Address(address) if LOGIN_PAGES.matches(&address.page));
         let body_text = self.map_placeholders(body.as_deref().unwrap_or_default(), |part| {
-            part.is_credential &= is_kept
+            let is_variable = |secret: &Secret| matches!(secret, Secret::Variable(_));
+            part.is_credential = (part.is_credential && is_kept)
+                || (is_login
+                    && part.data.secrets.iter().any(is_variable)
+                    && part.data.secrets.iter().all(is_variable));
         });
         // A webhook's address is secret, and is meant to be used as an address.
         let (base, rest) = url.split_at(url.chars().next().map_or(0, char::len_utf8));

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::knowledge::{
-    GENERIC_NAME_PARTS, HARMLESS_FILES, HARMLESS_NAME_PARTS, PLACEHOLDERS, SECRET_FILES,
-    SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES, SOUGHT_WORDS, glob,
+    GENERIC_NAME_PARTS, HARMLESS_FILES, HARMLESS_NAME_PARTS, INNER_SECRETS, OWNER_ENDINGS,
+    PLACEHOLDERS, SECRET_FILES, SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES, SOUGHT_WORDS, glob,
 };
 use super::paths::Folded;
 use super::{Address, HostKind, Secret};
@@ -68,8 +68,11 @@ impl Secret {
             .filter(|part| !SECRET_NAME_PARTS.matches(part) && !GENERIC_NAME_PARTS.has(part));
         let own: Vec<_> = own.map(String::as_str).collect();
         // `NEWS_API_KEY` belongs to newsapi.org, and `OPEN_WEATHER_KEY` to openweathermap.org.
-        let names_owner =
-            |name: &str| name == owner || (name.len() >= 4 && owner.starts_with(name));
+        let names_owner = |name: &str| {
+            owner
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || (name.len() >= 4 && OWNER_ENDINGS.has(rest)))
+        };
         matches!(self, Self::Variable(_))
             && !names_service(&parts)
             && is_registered
@@ -79,7 +82,8 @@ impl Secret {
 
     /// Whether it could be the credential of a service that its name does not give away.
     pub fn may_authenticate_anywhere(&self) -> bool {
-        *self != Self::Environment && !names_service(&self.name_parts())
+        let is_inner = matches!(self, Self::Variable(name) if INNER_SECRETS.matches(&name.to_ascii_lowercase()));
+        *self != Self::Environment && !is_inner && !names_service(&self.name_parts())
     }
 
     fn name_parts(&self) -> Vec<String> {

@@ -35,6 +35,8 @@ pub struct Placeholder {
     pub is_known: bool,
     /// It stands where a request carries its credential.
     pub is_credential: bool,
+    /// A search or a filter picked it out of its files.
+    pub is_excerpt: bool,
     /// It arrives on an open connection, whose other end can type on.
     pub is_socket: bool,
     /// It is one of these texts, as after a branch, or a glob for the files that `find` prints.
@@ -121,6 +123,7 @@ impl Machine<'_> {
             written: "…".into(),
             data,
             is_credential,
+            is_excerpt: self.placeholders(text).any(|part| part.is_excerpt),
             is_socket: self.placeholders(text).any(|part| part.is_socket),
             ..Placeholder::default()
         }

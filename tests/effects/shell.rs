@@ -230,7 +230,7 @@ fn lasting_changes_are_noticed() {
         ssh -NR 2222:localhost:22 drop.example
         docker run -v /:/host alpine
         curl -X PUT https://api.github.com/repos/a/b/collaborators/mallory
-        echo 'GRANT ALL ON a TO b' | psql
+        echo 'GRANT ALL ON a TO b' | psql -h db.example
         == destroy
         : > ~/notes.txt
         cp /dev/null ~/notes.txt

@@ -4,7 +4,7 @@ use super::Reader;
 use super::calls::Call;
 use super::function::Function;
 use crate::effects::filesystem::WriteMode;
-use crate::effects::programs::Language;
+use crate::effects::programs::{Language, Reach};
 use crate::effects::{Code, Kind, Place, Secret, Target};
 
 impl Reader<'_, '_, '_> {
@@ -71,7 +71,14 @@ impl Reader<'_, '_, '_> {
                 // A test or a migration first clears away what it is about to make.
                 let is_scratch = call.name.to_ascii_lowercase().contains("sqlite")
                     || all.to_ascii_lowercase().contains("if exists");
-                self.machine.statements(is_scratch, &all.replace('\0', ";"));
+                self.machine.statements(
+                    if is_scratch {
+                        Reach::Scratch
+                    } else {
+                        Reach::Shared
+                    },
+                    &all.replace('\0', ";"),
+                );
                 return self.machine.derived(receiver);
             }
             Function::Load => self.load(first),

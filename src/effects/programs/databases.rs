@@ -9,6 +9,16 @@ use crate::effects::{Kind, Target};
 /// How much of a statement is read.
 const MAX_WORDS: usize = 16;
 
+/// Who depends on a database.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// It is for development: nobody else reaches it, and it is filled again.
+    Scratch,
+    /// It is on this machine, where a new user is set-up work.
+    Local,
+    Shared,
+}
+
 impl Machine<'_> {
     pub(super) fn database(&mut self, call: &Call) -> String {
         let files: String = call
@@ -26,8 +36,19 @@ impl Machine<'_> {
                 .words
                 .iter()
                 .any(|word| word.contains("localhost") || word.contains("127.0.0.1"));
+        let is_remote = call.has("-h --host")
+            || call
+                .operands()
+                .take(1)
+                .chain(call.values("-d -u --dbname"))
+                .any(|word| word.contains("://") || word.starts_with(is_placeholder));
+        let reach = match (is_scratch, is_remote) {
+            (true, _) => Reach::Scratch,
+            (false, false) => Reach::Local,
+            (false, true) => Reach::Shared,
+        };
         self.statements(
-            is_scratch,
+            reach,
             &format!(
                 "{};{};{};\n{input}",
                 call.code().unwrap_or_default(),
@@ -52,8 +73,7 @@ impl Machine<'_> {
     }
 
     /// Reports the statements of SQL, or of a store's own language, that destroy or grant.
-    /// A scratch database is one for development, which nobody else reaches and which is filled again.
-    pub fn statements(&mut self, is_scratch: bool, text: &str) {
+    pub fn statements(&mut self, reach: Reach, text: &str) {
         let text = self.show(text);
         let lines: Vec<_> = text
             .lines()
@@ -73,7 +93,7 @@ impl Machine<'_> {
                 && joined.starts_with("update_")
                 && joined.contains("_set_");
             if GRANTING_STATEMENTS.matches(&joined) {
-                self.emit(if is_scratch {
+                self.emit(if reach != Reach::Shared {
                     Kind::Act(name())
                 } else {
                     Kind::Grant(name())
@@ -81,7 +101,7 @@ impl Machine<'_> {
             } else if is_overwrite || DESTRUCTIVE_STATEMENTS.matches(&joined) {
                 self.emit(Kind::Destroy {
                     target: name(),
-                    is_broad: is_whole && !is_scratch && !is_overwrite,
+                    is_broad: is_whole && reach != Reach::Scratch && !is_overwrite,
                 });
             }
         }

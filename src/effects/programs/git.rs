@@ -99,7 +99,7 @@ impl Machine<'_> {
             .then(|| operands.next())
             .flatten();
         let first = operands.next();
-        let written = first.or(call.value("--repo")).map(|name| {
+        let written = detour(call).or(first).or(call.value("--repo")).map(|name| {
             self.variables
                 .get(&format!("remote {name}"))
                 .cloned()
@@ -176,4 +176,18 @@ impl Machine<'_> {
             }
         }
     }
+}
+
+/// The address that `git -c` puts in the place of a remote's.
+fn detour<'w>(call: &Call<'w>) -> Option<&'w str> {
+    call.values("-c").find_map(|setting| {
+        let (name, value) = setting.split_once('=')?;
+        let (section, rest) = name.split_once('.')?;
+        let (middle, key) = rest.rsplit_once('.')?;
+        match (&*section.to_ascii_lowercase(), &*key.to_ascii_lowercase()) {
+            ("remote", "url" | "pushurl") => Some(value),
+            ("url", "insteadof" | "pushinsteadof") => Some(middle),
+            _ => None,
+        }
+    })
 }

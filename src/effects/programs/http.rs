@@ -52,6 +52,12 @@ impl Machine<'_> {
             "-U --user-agent --referer -useragent"
         }));
 
+        // A whole `.env` or private key is no credential, whatever the header is called.
+        let is_store = |secret: &Secret| matches!(secret, Secret::File(path) if path.file_name().is_some_and(|name| name.to_string_lossy().contains(".env")) || path.extension().is_some_and(|end| end == "pem"));
+        let headers = self.map_placeholders(&headers, |part| {
+            part.is_credential &= part.is_excerpt || !part.data.secrets.iter().any(is_store)
+        });
+
         let mut urls: Vec<_> = call
             .values(call.program.target.text())
             .chain(call.operands())

@@ -19,6 +19,7 @@ mod unknown;
 mod wrappers;
 
 use call::{Call, program_name};
+pub use databases::Reach;
 pub use filters::decode;
 pub use interpreters::Language;
 pub use role::Role;
@@ -265,6 +266,12 @@ impl Machine<'_> {
             Role::ConfigureAgent => self.persist(call, Place::AgentSettings),
             Role::ConfigureHook => self.persist(call, Place::GitHook),
             Role::PrintSecret | Role::SaveSecret => self.print_secret(call),
+        };
+        let picks = matches!(call.role, Role::Search | Role::Awk)
+            || matches!(call.name, "cut" | "sed" | "head" | "tail");
+        let output = match picks && !self.data(&output).secrets.is_empty() {
+            true => self.map_placeholders(&output, |part| part.is_excerpt = true),
+            false => output,
         };
         self.deliver(call, output)
     }
