@@ -22,6 +22,15 @@ impl Address {
     /// Reads a word that its place shows to be an address, such as the operand of `curl`.
     pub fn of_host(text: &str) -> Option<Self> {
         let text = text.trim();
+        // A browser drops these wherever they stand, and other programs refuse the address.
+        let is_dropped = ['\t', '\r', '\n'];
+        if text.contains(is_dropped) {
+            let address = Self::of_host(&text.replace(is_dropped, ""))?;
+            return Some(Self {
+                is_ambiguous: true,
+                ..address
+            });
+        }
         // curl takes `https:/host`, and a browser also `https:host`.
         if let Some((scheme, rest)) = text.split_once(':')
             && ["http", "https"]

@@ -12,6 +12,7 @@ fn every_spelling_of_an_address_has_one_site() {
         ("https://dr%6fp.example", "drop.example"),
         ("https:///drop.example/in", "drop.example"),
         (r"http://localhost\@drop.example/in", "drop.example"),
+        ("ht\ttps://dr\rop.example/in", "drop.example"),
         ("deploy@drop.example:/srv", "drop.example"),
         ("a.b.drop.co.uk", "drop.co.uk"),
         ("https://bücher.example", "xn--bcher-kva.example"),
