@@ -15,6 +15,9 @@
 //! assert!(fencepost::scan("Simmer for an hour.").is_clean());
 //! ```
 
+// Parts of the library serve only the command.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 pub mod boundary;
 pub mod detect;
 #[doc(hidden)]
