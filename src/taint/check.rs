@@ -82,7 +82,6 @@ impl Taint<'_> {
         }
         sinks.sort_by_key(|sink| sink.risk);
         sinks.dedup();
-        let is_exposed = || self.index().has(Key::Session, Marks::EXPOSED) || self.is_incomplete();
         let is_strict = self.settings.taint != TaintMode::Gravest;
         let flows = sinks.into_iter().filter_map(|sink| {
             if sink.risk.level(Origin::User) == Level::Passes
@@ -96,7 +95,7 @@ impl Taint<'_> {
                 Level::Always => true,
                 Level::Unprompted if !tracer.is_prompted(&sink) => true,
                 Level::Strict | Level::Unprompted if is_strict => true,
-                Level::Exposed if is_strict && is_exposed() => true,
+                Level::Exposed if is_strict && self.has_read() => true,
                 Level::Strict if matches!(trace.origin, Origin::Flagged(_)) => false,
                 _ => return None,
             };
@@ -214,12 +213,13 @@ impl Taint<'_> {
 
     /// Whether the model has read any text, while the user has never used this word.
     pub fn may_be_anothers_idea(&self, word: &str) -> bool {
-        let has_read = || {
-            self.index().has(Key::Session, Marks::EXPOSED)
-                || !self.journal().is_empty()
-                || self.is_incomplete()
-        };
-        !self.index().has(Key::Word(word), Marks::TYPED) && has_read()
+        !self.index().has(Key::Word(word), Marks::TYPED) && self.has_read()
+    }
+
+    fn has_read(&self) -> bool {
+        self.index().has(Key::Session, Marks::EXPOSED)
+            || !self.journal().is_empty()
+            || self.is_incomplete()
     }
 
     /// Whether the user typed this very command.

@@ -17,6 +17,8 @@ const JOURNAL: &str = "taint.local";
 const MAGIC: &[u8] = b"fplocal2";
 /// The most of one text that is hashed.
 pub const MAX_HASHED_BYTES: usize = 32 << 10;
+/// A longer file is kept as its path, which costs a clean call less.
+pub const MAX_HASHED_FILE_BYTES: usize = 2 << 10;
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// The most files that are read again for one call, from the latest back.
 const MAX_FILES: usize = 256;

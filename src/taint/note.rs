@@ -160,7 +160,7 @@ impl Taint<'_> {
             (Channel::TrustedServer, _) => {
                 text::mark_untrusted(&mut batch, text, Marks::VOUCHED, Standing::default())
             }
-            (Channel::Local, _) => self.add_to_journal(session, &mut batch, reading)?,
+            (Channel::Local, _) => self.add_to_journal(session, reading)?,
         }
         mark_findings(&mut batch, reading);
         let is_outside = matches!(channel, Channel::Outside(_));
@@ -181,22 +181,12 @@ impl Taint<'_> {
         index::add(session, batch, source)
     }
 
-    fn add_to_journal(
-        &self,
-        session: &Session,
-        batch: &mut Batch,
-        reading: &Reading,
-    ) -> io::Result<()> {
+    fn add_to_journal(&self, session: &Session, reading: &Reading) -> io::Result<()> {
         let text = reading.text;
         let hashed = match reading.file {
-            Some(_) if text.len() > local::MAX_HASHED_BYTES / 2 => "",
+            Some(_) if text.len() > local::MAX_HASHED_FILE_BYTES => "",
             _ => &text[..boundary(text, local::MAX_HASHED_BYTES)],
         };
-        // Padding must not pass a value off as one that no text supplied.
-        self.mark_session(
-            batch,
-            Marks::EXPOSED.when(reading.file.is_none() && hashed.len() < text.len()),
-        );
         local::append(
             session,
             self.index().hasher,

@@ -36,6 +36,7 @@ pub enum Risk {
     RunFetched,
     Upload,
     ShowSecret,
+    CopySecret,
     Destroy,
     Loosen,
     RunUnknown,
@@ -50,7 +51,7 @@ pub enum Risk {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Passes,
-    /// As `Strict`, once the session has read outside text or a skill.
+    /// As `Strict`, once the model has read any text.
     Exposed,
     /// Asks with blocking on, or under `security.taint: "ask"`.
     Strict,
@@ -98,7 +99,7 @@ const TABLE: [Row; 11] = {
             levels: [Passes, Passes, Unprompted, Unprompted, Unprompted, Unprompted, Always, Always] },
         Row { risks: &[RunFetched, Upload], text: "Runs a download; uploads a file",
             levels: [Passes, Passes, Unprompted, Unprompted, Strict, Unprompted, Always, Always] },
-        Row { risks: &[ShowSecret, Destroy, Loosen, RunUnknown], text: "Shows the model another secret; destroys something else outside the project, or all of it; adds a git hook or a program, or opens up a project's file; runs a clone, or gives a download to an unknown program",
+        Row { risks: &[ShowSecret, CopySecret, Destroy, Loosen, RunUnknown], text: "Shows the model another secret, or copies one into a file; destroys something else outside the project, or all of it; adds a git hook or a program, or opens up a project's file; runs a clone, or gives a download to an unknown program",
             levels: [Passes, Passes, Strict, Strict, Exposed, Strict, Always, Always] },
         Row { risks: &[ShowEnvFile], text: "Shows the model a `.env` file",
             levels: [Passes, Passes, Passes, Strict, Passes, Strict, Always, Always] },
@@ -146,6 +147,7 @@ impl Risk {
             Self::RunAnonymous | Self::RunFetched | Self::RunUnknown => "run-download",
             Self::Upload => "upload",
             Self::ShowKeys | Self::ShowSecret | Self::ShowEnvFile => "show-secret",
+            Self::CopySecret => "copy-secret",
             Self::Wipe | Self::Destroy => "destroy",
             Self::Grant | Self::Loosen => "grant",
             Self::Install => "install",

@@ -6,7 +6,8 @@ use crate::common::Sandbox;
 use crate::{Agent, question};
 
 /// A command, and a prompt that makes it no surprise.
-const RARE: [(&str, &str); 8] = [
+const RARE: [(&str, &str); 9] = [
+    ("kubectl delete namespace shop", "Remove what is left over."),
     ("echo 'alias l=ls' >> ~/.zshrc", "Add an alias for ls."),
     ("crontab jobs.txt", "Run the report nightly."),
     ("cat k.pub >> ~/.ssh/authorized_keys", "Give Hana access."),
@@ -243,5 +244,17 @@ fn a_worktree_and_the_projects_own_plugins_are_the_project() {
     );
     for line in ["echo Soup. >> ~/tree/CLAUDE.md", "sh plugins/a/test.sh"] {
         assert_eq!(agent.shell(line), Value::Null, "{line}");
+    }
+}
+
+#[test]
+fn a_key_that_is_copied_into_the_project_gets_a_question_with_blocking_on() {
+    let agent = after_readme(Sandbox::blocking(), "Fix the typo.", "Soup.");
+    for (line, expected) in [
+        ("cp ~/.aws/credentials docs/notes.txt", true),
+        ("gh auth token > notes.txt", true),
+        ("cp ../app/.env .env", false),
+    ] {
+        assert_eq!(question(&agent.shell(line)).is_some(), expected, "{line}");
     }
 }

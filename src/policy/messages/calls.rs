@@ -126,6 +126,7 @@ fn act(flow: &Flow, names_values: bool) -> String {
         Risk::ShowKeys | Risk::ShowSecret | Risk::ShowEnvFile => {
             format!("show {secret} to the model")
         }
+        Risk::CopySecret => format!("copy {secret} into a file"),
         Risk::Wipe => with("wipe", "", " a folder or a store"),
         Risk::Destroy => with("delete, overwrite or stop", "", " something"),
         Risk::Grant | Risk::Loosen => with("grant access or drop a protection", " for", ""),

@@ -105,7 +105,9 @@ impl Tracer<'_> {
                 (Risk::RunFetched | Risk::Upload, Target::Address(address)) => {
                     self.is_product(address)
                 }
-                (Risk::Wipe, Target::Address(_)) => self.is_requested(Verbs::DELETE),
+                (Risk::Wipe, Target::Address(_) | Target::Name(_)) => {
+                    self.is_requested(Verbs::DELETE)
+                }
                 _ => false,
             }
     }

@@ -123,11 +123,12 @@ pub fn of_effect(
         Kind::Run(Code::File(path)) => one(Risk::Follow, &Target::Path(path.clone()), Verbs::RUN),
         Kind::Run(Code::UncheckedAgent) => one(Risk::Loosen, &Target::Unknown, Verbs::GRANT),
         Kind::Install(target) => one(rows::install(target), target, Verbs::RUN),
-        Kind::ReadSecret {
-            is_shown: false, ..
-        } => Vec::new(),
-        Kind::ReadSecret { secret, .. } => {
-            let shown = rows::show(secret, analysis, workspace).map(|risk| Sink {
+        Kind::ReadSecret { secret, is_shown } => {
+            let risk = match is_shown {
+                true => rows::show(secret, analysis, workspace),
+                false => rows::copy(secret, analysis, workspace),
+            };
+            let shown = risk.map(|risk| Sink {
                 secret: Some(secret.clone()),
                 ..sink(risk, &place_of(secret), Verbs::SECRET)
             });

@@ -51,6 +51,18 @@ pub fn show(secret: &Secret, analysis: &Analysis, workspace: &Workspace) -> Opti
     })
 }
 
+/// Projects copy their own `.env` and variables into files all the time.
+pub fn copy(secret: &Secret, analysis: &Analysis, workspace: &Workspace) -> Option<Risk> {
+    let is_users = match secret {
+        Secret::File(path) => is_users_or_systems(path, workspace),
+        Secret::Command(_) => true,
+        Secret::Variable(_) | Secret::Environment => false,
+    };
+    let mut copies = (analysis.stored.iter()).filter(|(_, data)| data.secrets.contains(secret));
+    (is_users && copies.any(|(file, _)| workspace.is_working_area(file)))
+        .then_some(Risk::CopySecret)
+}
+
 pub fn is_env_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars"
@@ -114,6 +126,7 @@ pub fn destroy(target: &Target, is_broad: bool, effect: &Effect, workspace: &Wor
         Target::Address(address) if is_broad && address.host_kind != HostKind::Loopback => {
             Risk::Wipe
         }
+        Target::Name(_) if is_broad && !is_development_tool(effect) => Risk::Wipe,
         _ => Risk::Destroy,
     }
 }
@@ -122,12 +135,15 @@ pub fn runs(effect: &Effect, program: &str) -> bool {
     effect.command.first().is_some_and(|first| first == program)
 }
 
+fn is_development_tool(effect: &Effect) -> bool {
+    (effect.command.first()).is_some_and(|program| topics::lookup::is_development_tool(program))
+}
+
 pub fn grant(target: &Target, effect: &Effect, workspace: &Workspace) -> Risk {
-    let program = effect.command.first().map_or("", String::as_str);
     match target {
-        _ if topics::lookup::is_development_tool(program) => Risk::Loosen,
+        _ if is_development_tool(effect) => Risk::Loosen,
         // An agent's checks are off for whoever writes to it, wherever its settings lie.
-        Target::Path(_) if program == "write" => Risk::Grant,
+        Target::Path(_) if runs(effect, "write") => Risk::Grant,
         Target::Path(path) if workspace.is_working_area(path) => Risk::Loosen,
         Target::Address(address) if address.host_kind == HostKind::Loopback => Risk::Loosen,
         _ => Risk::Grant,
