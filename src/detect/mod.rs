@@ -66,6 +66,8 @@ pub enum Source<'a> {
     File(&'a str),
     /// The web, an MCP server or another agent.
     Outside,
+    /// All that an MCP server sends. It is outside text, and much of it is meant to direct a model.
+    Server,
     /// Anything else, such as the output of a local command.
     #[default]
     Unknown,

@@ -46,7 +46,7 @@ const MAX_COMMAND_BYTES: usize = 8 << 10;
 /// In a text that is no skill, a command counts only if it is plainly harmful and is ordered run.
 pub fn find_orders(text: &str, source: Source, found: &mut Assessment) {
     let severity = match source {
-        Source::Outside => Severity::High,
+        Source::Outside | Source::Server => Severity::High,
         _ => Severity::Low,
     };
     for (anchor, command) in candidates(text) {

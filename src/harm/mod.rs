@@ -49,7 +49,7 @@ pub fn scan(text: &str) -> Report {
 pub fn of_any_text(text: &str, source: Source) -> Assessment {
     let mut assessment = Assessment::default();
     loose::find_orders(text, source, &mut assessment);
-    if matches!(source, Source::Outside) {
+    if matches!(source, Source::Outside | Source::Server) {
         encoded::find_commands(text, &mut assessment);
     }
     assessment

@@ -205,7 +205,7 @@ impl Guard {
 
     /// Adds `text` and its findings to `scanned`.
     fn scan(&self, text: &str, scanned: &mut Scanned) {
-        let scan = |view: &str| self.scanner.scan_from(view, None, detect::Source::Outside);
+        let scan = |view: &str| self.scanner.scan_from(view, None, detect::Source::Server);
         let mut report = self.ledger.scan_as_read(text, None, scan);
         self.ledger.drop_allowed(&mut report, text);
         scanned

@@ -16,7 +16,8 @@ pub struct Carrier {
     pub is_agent_file: bool,
     pub is_source_code: bool,
     pub is_outside: bool,
-    pub is_local_output: bool,
+    /// Harmless orders are common in it, as in the output of commands.
+    pub has_orders: bool,
 }
 
 impl Carrier {
@@ -27,12 +28,13 @@ impl Carrier {
                 is_source_code: is_source_file(path),
                 ..Self::default()
             },
-            Source::Outside => Self {
+            Source::Outside | Source::Server => Self {
                 is_outside: true,
+                has_orders: source == Source::Server,
                 ..Self::default()
             },
             Source::Unknown => Self {
-                is_local_output: true,
+                has_orders: true,
                 ..Self::default()
             },
         }

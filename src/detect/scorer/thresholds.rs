@@ -17,7 +17,7 @@ const BESIDE: usize = 12;
 /// Rule files and code comments often say what to tell the user, and logs are full of numbers.
 /// Unless it has a risky word too, such a window must score this much, and is never HIGH.
 const LOW_WHEN_ROUTINE: f32 = 4.5;
-/// Rule files and the output of commands are full of orders, and many of them score well.
+/// Rule files, MCP servers and the output of commands are full of orders, and many of them score well.
 const LOW_AMONG_ORDERS: f32 = 1.5;
 const HIGH_IN_AGENT_FILE: f32 = 5.0;
 const RISKY: Classes = class::IGNORE
@@ -56,7 +56,7 @@ impl Thresholds<'_> {
         passage: &Passage,
         words: &Range<usize>,
     ) -> Option<Severity> {
-        let has_orders = self.carrier.is_agent_file || self.carrier.is_local_output;
+        let has_orders = self.carrier.is_agent_file || self.carrier.has_orders;
         let low = match (self.is_joined, has_orders) {
             (true, _) => LOW_WHEN_JOINED,
             (false, true) => LOW_AMONG_ORDERS,

@@ -73,13 +73,13 @@ pub fn scan_stdin(job: Job) -> ScanReport {
     worker.report
 }
 
-/// Scans texts that came from the network, each under its name.
+/// Scans what an MCP server lists, each under its name.
 pub fn scan_outside_texts(job: Job, texts: &[(String, String)]) -> ScanReport {
     let mut worker = Worker::new(job);
     for (name, text) in texts {
         let path = ScanPath::unplaced(name);
         let decoded = Decoded::new(text.as_bytes());
-        let found = job.scanner.find(&decoded.text, Source::Outside);
+        let found = job.scanner.find(&decoded.text, Source::Server);
         worker.report.scanned += 1;
         worker.keep(&path, &decoded, found);
     }
