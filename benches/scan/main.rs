@@ -1,4 +1,4 @@
-//! Times `scan` on one skill, and the start of a session with many. docs/scanning.md has the method.
+//! Times `scan` on one skill, and the start of a session with many. docs/performance.md has the figures.
 
 #![allow(clippy::unwrap_used)]
 
