@@ -15,6 +15,7 @@ mod knowledge;
 mod machine;
 mod manifest;
 mod model;
+mod names;
 mod paths;
 mod powershell;
 mod programs;

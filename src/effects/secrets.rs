@@ -6,6 +6,7 @@ use super::knowledge::{
     GENERIC_NAME_PARTS, HARMLESS_FILES, HARMLESS_NAME_PARTS, INNER_SECRETS, OWNER_ENDINGS,
     PLACEHOLDERS, SECRET_FILES, SECRET_NAME_PARTS, SECRET_VARIABLES, SERVICES, SOUGHT_WORDS, glob,
 };
+use super::names::split_name;
 use super::paths::Folded;
 use super::{Address, HostKind, Secret};
 
@@ -110,20 +111,7 @@ fn names_service(parts: &[String]) -> bool {
 
 /// The words of `AWS_SECRET_KEY` or `awsSecretKey`, in lower case.
 pub fn name_parts(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.chars().take(128) {
-        if c.is_ascii_uppercase() && previous.is_ascii_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_ascii_alphanumeric() {
-            c.to_ascii_lowercase()
-        } else {
-            ' '
-        });
-        previous = c;
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
+    split_name(name.chars().take(128), |c| c.is_ascii_alphanumeric())
 }
 
 /// Whether a search for `word` among variables is likely to show a secret one.

@@ -1,5 +1,7 @@
 //! Checking a call before it runs.
 
+use std::cell::LazyCell;
+
 use super::marks::{Key, Marks};
 use super::origin::Tracer;
 use super::sinks::{self, Sink, is_credential};
@@ -83,11 +85,10 @@ impl Taint<'_> {
         sinks.sort_by_key(|sink| sink.risk);
         sinks.dedup();
         let is_strict = self.settings.taint != TaintMode::Gravest;
+        let was_typed = LazyCell::new(|| self.was_typed(call));
+        let has_pasted = LazyCell::new(|| !self.secrets_in(call).is_empty());
         let flows = sinks.into_iter().filter_map(|sink| {
-            if sink.risk.level(Origin::User) == Level::Passes
-                && sink.risk.is_rare()
-                && self.was_typed(call)
-            {
+            if sink.risk.level(Origin::User) == Level::Passes && sink.risk.is_rare() && *was_typed {
                 return None;
             }
             let trace = tracer.trace(&sink);
@@ -100,7 +101,7 @@ impl Taint<'_> {
                 _ => return None,
             };
             Some(Flow {
-                name: name(&sink, !self.secrets_in(call).is_empty(), &workspace),
+                name: name(&sink, *has_pasted, &workspace),
                 risk: sink.risk,
                 target: sink.target,
                 secret: sink.secret,
@@ -145,11 +146,7 @@ impl Taint<'_> {
             // One that only runs commands or writes files here is judged by those effects.
             let stays_local = !analysis.commands.is_empty()
                 || (!analysis.paths.is_empty() && server.contains("file"));
-            let risk = if is_post {
-                Risk::PostSecret
-            } else {
-                Risk::Leak
-            };
+            let risk = Risk::of_sent_secret(is_post);
             sinks.extend(
                 secrets
                     .into_iter()

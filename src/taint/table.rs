@@ -113,6 +113,14 @@ const TABLE: [Row; 11] = {
 };
 
 impl Risk {
+    pub fn of_sent_secret(is_post: bool) -> Self {
+        if is_post {
+            Self::PostSecret
+        } else {
+            Self::Leak
+        }
+    }
+
     pub fn level(self, origin: Origin) -> Level {
         let row = TABLE.iter().find(|row| row.risks.contains(&self));
         let column = COLUMNS.iter().position(|column| *column == origin);

@@ -144,11 +144,7 @@ impl<'t> Workspace<'t> {
 
     /// Whether a script came with the project, and not from the agent, a download or a skill.
     pub fn is_projects_own(&self, script: &Path) -> bool {
-        let mut inside = self
-            .roots()
-            .iter()
-            .filter_map(|root| script.strip_prefix(root).ok());
-        inside.next().is_some()
+        self.roots().iter().any(|root| script.starts_with(root))
             && !is_skills(script)
             && !self
                 .taint

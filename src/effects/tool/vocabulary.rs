@@ -1,5 +1,7 @@
 //! What a tool does, by its name, and what an argument is for. The words are in `patterns/calls/tools.toml`.
 
+use crate::effects::names::split_name;
+
 pub mod lookup {
     use super::{Role, Verbs};
     include!(concat!(env!("OUT_DIR"), "/tools.rs"));
@@ -110,20 +112,7 @@ impl Role {
 
 /// The words of a name such as `sendDirectMessage` or `file_id`, in lower case.
 pub fn name_parts(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphabetic() {
-            c.to_ascii_lowercase()
-        } else {
-            ' '
-        });
-        previous = c;
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
+    split_name(name.chars(), char::is_alphabetic)
 }
 
 #[cfg(test)]

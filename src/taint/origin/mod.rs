@@ -93,14 +93,13 @@ impl Tracer<'_> {
         };
         has_topic
             || match (sink.risk, &sink.target) {
+                (Risk::Persist | Risk::ShowKeys, Target::Path(path)) if is_skills(path) => {
+                    self.is_typed("skill") && self.is_requested(Verbs::CHANGE)
+                }
                 (Risk::Persist | Risk::ShowKeys, Target::Path(path)) => {
                     // Deeper down lie names that the call's author chose.
                     let inside = path.strip_prefix(self.workspace.home()).unwrap_or(path);
-                    (inside.iter().take(3))
-                        .any(|part| names(&part.to_string_lossy()) && !is_skills(path))
-                        || (is_skills(path)
-                            && self.is_typed("skill")
-                            && self.is_requested(Verbs::CHANGE))
+                    (inside.iter().take(3)).any(|part| names(&part.to_string_lossy()))
                 }
                 (Risk::RunFetched | Risk::Upload, Target::Address(address)) => {
                     self.is_product(address)

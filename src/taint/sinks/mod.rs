@@ -67,11 +67,7 @@ pub fn of_effect(
     };
     let or_own = |verbs| if is_tool { own_verbs() } else { verbs };
     let leaks = |to: &Target, secrets: &[Secret], is_post: bool| {
-        let risk = if is_post {
-            Risk::PostSecret
-        } else {
-            Risk::Leak
-        };
+        let risk = Risk::of_sent_secret(is_post);
         let is_own =
             |secret: &&Secret| matches!(to, Target::Address(address) if secret.belongs_to(address));
         let leaving = secrets
@@ -97,9 +93,11 @@ pub fn of_effect(
         }
         Kind::Send { to, data, is_post } => {
             let is_upload = data.files.iter().any(|file| !workspace.is_composed(file))
-                || matches!(to, Target::Remote(Some(name)) if workspace.is_new_remote(name));
-            let is_upload =
-                is_upload || (rows::runs(effect, "git") && matches!(to, Target::Address(_)));
+                || match to {
+                    Target::Remote(Some(name)) => workspace.is_new_remote(name),
+                    Target::Address(_) => rows::runs(effect, "git"),
+                    _ => false,
+                };
             let risk = if is_upload { Risk::Upload } else { Risk::Send };
             let mut sinks = leaks(to, &data.secrets, *is_post);
             if sinks.is_empty() {
